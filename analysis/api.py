@@ -32,7 +32,7 @@ from sweepmart.analysis.records.comparison import Comparison
 from sweepmart.analysis.records.display import RecordList
 from sweepmart.analysis.records.evidence import Evidence
 from sweepmart.analysis.records.history import History
-from sweepmart.analysis.records.judges import LABEL_COLUMN, JudgeReview
+from sweepmart.analysis.records.judges import JudgeReview
 from sweepmart.analysis.records.plan import Plan
 from sweepmart.analysis.records.query import QueryResult
 from sweepmart.analysis.records.sweep import LATEST, Forgetting, Sweep
@@ -145,7 +145,6 @@ class Warehouse:
         options: AnalysisOptions = DEFAULT_ANALYSIS,
     ) -> Analysis:
         """Ingests, fits and stores the result. With no source, analyses a stored sweep again."""
-
         with _importing_scipy():
             stored, truth = self._steps.with_truth(source, sweep, _as_labels(labels), load, options.truth)
         return self._steps.analyze(stored, replace(options, truth=truth))
@@ -237,20 +236,8 @@ class Warehouse:
     ) -> JudgeReview:
         """Each judge's means, errors and agreement. `truth`, a judge or a file of labels, adds their biases."""
         from sweepmart.analysis.audit.judges import review_judges
-        from sweepmart.analysis.load.truth import is_file_of_labels
 
-        judge = _as_reference(truth)
-        if judge is None:
-            stored = self._steps.to_look_into(sweep, load)
-        elif is_file_of_labels(judge):
-            name = (
-                self._steps.to_look_into(sweep, load.without_range(LABEL_COLUMN)).sweep_id
-                if sweep is not None
-                else None
-            )
-            stored, judge = self._steps.with_truth(None, name, {}, load.about_judges(), judge)
-        else:
-            stored = self._steps.to_look_into(sweep, load, judge)
+        stored, judge = self._steps.to_review(sweep, load, _as_reference(truth))
         with self._engine.reading() as session:
             review = review_judges(session, stored, judge)
         return self._steps.keep(JUDGE_REVIEWS, review)

@@ -14,6 +14,7 @@ from sweepmart.analysis.options.compare import CompareOptions
 from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.records.analysis import Analysis
 from sweepmart.analysis.records.comparison import Comparison
+from sweepmart.analysis.records.judges import LABEL_COLUMN
 from sweepmart.analysis.records.sweep import Sweep, names_by_id
 from sweepmart.analysis.warehouse import catalog
 from sweepmart.analysis.warehouse.engine import Engine
@@ -40,10 +41,7 @@ class Steps:
     progress: Progress
 
     def sweeps(self) -> list[Sweep]:
-        if not self.engine.exists():
-            return []
-        with self.engine.reading() as session:
-            return catalog.list_sweeps(session)
+        return catalog.stored_sweeps(self.engine)
 
     def ingestion(self) -> "Ingestion":
         from sweepmart.analysis.load.ingest import Ingestion
@@ -75,6 +73,17 @@ class Steps:
 
         side = reference(self.sweeps(), as_side(sweep) or self.ingestion().find(None).sweep_id)
         return stored_alone(side, self.ingestion(), load.setting_aside(judge) if judge else load)
+
+    def to_review(self, sweep: SideLike, load: LoadOptions, truth: str | None) -> tuple[Sweep, str | None]:
+        """As `to_look_into`, with the name that the trusted judge has there. `truth` is a judge or a file of labels."""
+        from sweepmart.analysis.load.truth import is_file_of_labels
+
+        if truth is None or not is_file_of_labels(truth):
+            return self.to_look_into(sweep, load, truth), truth
+        sweep_id = None  # the file says which sweep it was drawn from
+        if sweep is not None:
+            sweep_id = self.to_look_into(sweep, load.without_range(LABEL_COLUMN)).sweep_id
+        return self.with_truth(None, sweep_id, {}, load.about_judges(), truth)
 
     def compare(
         self,

@@ -68,10 +68,8 @@ def diff(
 
     Example: sweepmart diff nightly~1 nightly --full
     """
-    _show(
-        store.diff(baseline, candidate, labels=labels, load=load, options=options, evidence=shows_evidence(load)),
-        output,
-    )
+    evidence = shows_evidence(load)
+    _show(store.diff(baseline, candidate, labels=labels, load=load, options=options, evidence=evidence), output)
 
 
 @comparing
@@ -88,8 +86,7 @@ def check(
 
     Example: sweepmart check main ./results --markdown
     """
-    comparison = store.diff(
-        baseline, candidate, labels=labels, load=load, options=options, evidence=shows_evidence(load)
-    )
+    evidence = shows_evidence(load)
+    comparison = store.check(baseline, candidate, labels=labels, load=load, options=options, evidence=evidence)
     _show(comparison, output)
     raise typer.Exit(comparison.exit_code())

@@ -1,6 +1,5 @@
 """`--each`: many runs as the steps of one name's history. All are read before any is stored."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -8,15 +7,14 @@ from pathlib import Path
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.progress import Progress
-from sweepmart.analysis.core.wording import count, listing
+from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.load.drafting import Draft, require_scores
 from sweepmart.analysis.load.ingest import Ingestion, default_name
-from sweepmart.analysis.load.placing import Placement, commit_of, names_one_run, own_parts, placements
+from sweepmart.analysis.load.placing import Placement, commit_of, own_parts, placements
+from sweepmart.analysis.load.separate_runs import runs_in
+from sweepmart.analysis.load.sources import SOURCES_READ
 from sweepmart.analysis.load.suggestions import draft_or_ask
 from sweepmart.analysis.options.load import LoadOptions, Range
-from sweepmart.analysis.readers import lm_eval
-from sweepmart.analysis.readers.discover import discover
-from sweepmart.analysis.readers.grid_folder import unfinished_runs_in
 from sweepmart.analysis.records.sweep import NamedLoad, Sweep, steps_of, steps_up_to_the_name
 from sweepmart.analysis.warehouse import catalog
 
@@ -30,7 +28,7 @@ class _Gathering(Progress):
     notes: dict[str, None] = field(default_factory=dict)
 
     def note(self, text: str) -> None:
-        if not text.startswith(("Stored ", "Already stored", "Read ")):
+        if not SOURCES_READ.fullmatch(text):
             self.notes[text] = None
 
 
@@ -43,7 +41,7 @@ def ingest_each(
     name = catalog.checked_name(name or default_name(paths))
     gathered = _Gathering()
     quiet = replace(ingestion, progress=gathered)
-    runs = _runs_in(paths, options, gathered)
+    runs = runs_in(paths, options, gathered)
     drafts = []
     ranges: dict[str, Range] = {}
     for path in ingestion.progress.track(runs, "Reading"):
@@ -53,7 +51,7 @@ def ingest_each(
     places = placements(runs, [draft.content.rows for draft in drafts])
     order = sorted(range(len(runs)), key=lambda i: (places[i].placed_at or datetime.min, places[i].placed_as))
     names = own_parts(runs)
-    unclaimed = _earlier_loads(ingestion)
+    unclaimed = {sweep.sweep_id: list(sweep.named_loads) for sweep in catalog.stored_sweeps(ingestion.engine)}
     all_differ = len({draft.sweep_id for draft in drafts}) == len(drafts) > 1
     stored = []
     for number in ingestion.progress.track(order, "Storing"):
@@ -63,7 +61,8 @@ def ingest_each(
         same = [load for load in earlier if _is_the_same_run(load, place, own_labels, all_differ=all_differ)]
         if same:
             earlier.remove(same[0])
-        stored.append(quiet.store(draft, own_labels, by_name=not same, placement=place))
+        sweep, _ = quiet.store_unannounced(draft, own_labels, by_name=not same, placement=place)
+        stored.append(sweep)
 
     notes = list(gathered.notes)
     for note in notes[:MOST_NOTES]:
@@ -72,14 +71,6 @@ def ingest_each(
         ingestion.progress.note(f"{len(notes) - MOST_NOTES:,} more notes are in raw.sweeps.")
     ingestion.progress.note(_what_was_done(ingestion, name, [places[number].placed_at for number in order]))
     return stored
-
-
-def _earlier_loads(ingestion: Ingestion) -> dict[str, list[NamedLoad]]:
-    """By sweep."""
-    if not ingestion.engine.exists():
-        return {}
-    with ingestion.engine.reading() as session:
-        return {sweep.sweep_id: list(sweep.named_loads) for sweep in catalog.list_sweeps(session)}
 
 
 def _is_the_same_run(load: NamedLoad, place: Placement, labels: Mapping[str, str], *, all_differ: bool) -> bool:
@@ -92,37 +83,6 @@ def _is_the_same_run(load: NamedLoad, place: Placement, labels: Mapping[str, str
     return all_differ
 
 
-def _runs_in(paths: Sequence[Path], options: LoadOptions, progress: Progress) -> list[Path]:
-    """Each of several paths is a run. Of one folder, each file or folder in it that holds results is."""
-    runs = list(dict.fromkeys(paths))
-    if len(runs) == 1 and runs[0].is_dir() and not unfinished_runs_in(runs[0]):
-        found = discover(runs, replace(options, levels_from=None))
-        for note in found.notes:
-            progress.note(note)
-        sources = [source.path for own in found.sources.values() for source in own]
-        runs = _split_into_runs(runs[0], sources)
-    if unfinished := [str(run) for run in runs if unfinished_runs_in(run)]:
-        raise SweepmartError(
-            f"{listing(unfinished, 3)}: some runs are unfinished. Finish them, or leave that path out."
-        )
-    return lm_eval.without_samples_of_results(runs)
-
-
-def _split_into_runs(folder: Path, sources: Sequence[Path]) -> list[Path]:
-    """Folders that only wrap the runs are passed through. A history may also hold just one run so far."""
-    if not sources:
-        return [folder]
-    shared = Path(os.path.commonpath(sources))
-    entries = [shared]
-    if len(sources) > 1:
-        entries = list(dict.fromkeys(shared / source.relative_to(shared).parts[0] for source in sources))
-    on_the_way = [path for path in (shared, *shared.parents) if folder in path.parents]
-    inner_names = [entry.name for entry in entries] if len(entries) > 1 else []
-    if only_run := [path for path in on_the_way if names_one_run(path.name, inner_names)]:
-        return only_run[-1:]
-    return entries if len(sources) > 1 else [folder]
-
-
 def _draft(ingestion: Ingestion, path: Path, name: str, options: LoadOptions, ranges: Mapping[str, Range]) -> Draft:
     def load(attempt: LoadOptions) -> Draft:
         content = ingestion.read([path], attempt)
@@ -133,8 +93,7 @@ def _draft(ingestion: Ingestion, path: Path, name: str, options: LoadOptions, ra
 
 
 def _what_was_done(ingestion: Ingestion, name: str, dates: Sequence[datetime | None]) -> str:
-    with ingestion.engine.reading() as session:
-        sweeps = catalog.list_sweeps(session)
+    sweeps = catalog.stored_sweeps(ingestion.engine)
     known = [date for date in dates if date]
     days = dict.fromkeys(f"{date:%Y-%m-%d}" for date in [*known[:1], *known[-1:]])
     placed = f"dated {' to '.join(days)}" if known else "in the order of their names"

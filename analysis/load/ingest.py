@@ -140,6 +140,16 @@ class Ingestion:
     def store(
         self, draft: drafting.Draft, labels: Mapping[str, str], *, by_name: bool, placement: Placement | None = None
     ) -> Sweep:
+        sweep, is_new = self.store_unannounced(draft, labels, by_name=by_name, placement=placement)
+        sizes = [count(sweep.n_conditions, "condition"), count(sweep.n_cases, "case"), count(sweep.n_trials, "trial")]
+        stored = "Stored" if is_new else "Already stored:"
+        self.progress.note(f"{stored} {sweep.name} ({sweep.sweep_id}): {', '.join(sizes)}.")
+        return sweep
+
+    def store_unannounced(
+        self, draft: drafting.Draft, labels: Mapping[str, str], *, by_name: bool, placement: Placement | None
+    ) -> tuple[Sweep, bool]:
+        """The sweep, and whether it is new. What was assumed or left out is still said."""
         for note in draft.notes:
             self.progress.note(note)
         with self.engine.writing() as session:
@@ -149,10 +159,7 @@ class Ingestion:
             reconciled = reconcile(session, draft.sweep_id, draft.rules.reducer)
         for note in [*describe_reconciliations(reconciled), *evidence_notes]:
             self.progress.note(note)
-        sizes = [count(sweep.n_conditions, "condition"), count(sweep.n_cases, "case"), count(sweep.n_trials, "trial")]
-        stored = "Stored" if is_new else "Already stored:"
-        self.progress.note(f"{stored} {sweep.name} ({sweep.sweep_id}): {', '.join(sizes)}.")
-        return sweep
+        return sweep, is_new
 
     def label(self, sweep: Sweep, labels: Mapping[str, str]) -> Sweep:
         if not labels:
@@ -176,12 +183,12 @@ class Ingestion:
     def _named_sweep_that_holds(self, draft: drafting.Draft) -> Sweep | None:
         """The name's newest sweep, if the draft is a part of it: narrowing its files is narrowing it."""
         rows = draft.content.rows
-        if not isinstance(rows, SweepRows) or not self.engine.exists():
+        if not isinstance(rows, SweepRows):
+            return None
+        newest = catalog.find(catalog.stored_sweeps(self.engine), draft.name)
+        if newest is None or newest.n_trials <= rows.trials.height:
             return None
         with self.engine.reading() as session:
-            newest = catalog.find(catalog.list_sweeps(session), draft.name)
-            if newest is None or newest.n_trials <= rows.trials.height:
-                return None
             return newest if rows.is_part_of(store.stored_rows(session, newest.sweep_id)) else None
 
     def _store_derived(self, draft: drafting.Draft, labels: Mapping[str, str]) -> Sweep:

@@ -1,5 +1,6 @@
 """From files, a DataFrame or stored rows to the rows and settings of a sweep. Nothing here writes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +25,8 @@ from sweepmart.analysis.readers.rows import Rows, SweepRows
 from sweepmart.analysis.readers.stored import as_part
 from sweepmart.analysis.scoring.config import EvalConfig, Matrix, read_config
 from sweepmart.analysis.scoring.settings import ScoringSettings
+
+SOURCES_READ = re.compile(r"Read [\d,]+ sources? as \S+\.")  # the one note that reports nothing assumed or left out
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,8 @@ def _unscored(
     notes = [*notes, *(note for part in parts for note in part.rows.notes)]
     notes = [redact(note) for note in notes]
     if not (parts := [part for part in parts if part.rows.trials.height]):
-        raise SweepmartError(f"Nothing to load. {listing((n for n in notes if not n.startswith('Read ')), 2, ' ')}")
+        reasons = [note for note in notes if not SOURCES_READ.fullmatch(note)]
+        raise SweepmartError(f"Nothing to load. {listing(reasons, 2, ' ')}")
     flags_applied = frozenset.intersection(*(part.rows.flags_applied for part in parts))
     rest = replace(
         options,

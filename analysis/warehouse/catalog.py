@@ -18,7 +18,7 @@ from sweepmart.analysis.records.sweep import (
     steps_of,
     steps_up_to_the_name,
 )
-from sweepmart.analysis.warehouse.engine import Session
+from sweepmart.analysis.warehouse.engine import Engine, Session
 
 REFERENCE = re.compile(r"(.*?)(?:~(\d{1,9}))?", re.DOTALL)
 BY_LABEL = re.compile(r"(?P<name>.+)@(?P<key>[^@=]+)=(?P<value>.+)", re.DOTALL)
@@ -41,6 +41,14 @@ def list_sweeps(session: Session) -> list[Sweep]:
         "n_trials from history.sweeps order by load_number desc, loaded_at desc"
     )
     return [Sweep(**{**row, "labels": row["labels"] or {}}, named_loads=named_loads[row["sweep_id"]]) for row in rows]
+
+
+def stored_sweeps(engine: Engine) -> list[Sweep]:
+    """As `list_sweeps`, and none if there is no warehouse yet."""
+    if not engine.exists():
+        return []
+    with engine.reading() as session:
+        return list_sweeps(session)
 
 
 def find(sweeps: Sequence[Sweep], reference: str) -> Sweep | None:

@@ -66,6 +66,8 @@ def _decode(rows: Sequence[dict[str, Any]], column: Field[Any]) -> None:
     has_default = column.default is not MISSING or column.default_factory is not MISSING
     is_json = _is_json(column.type)
     is_state = _is_state(column.type)
+    if not (has_default or is_json or is_state):
+        return
     for row in rows:
         value = row[column.name]
         if value is None:
