@@ -14,6 +14,7 @@ from sweepmart.analysis.report.layout import to_text
 from sweepmart.cli.command import with_flags
 from sweepmart.cli.console import emit
 from sweepmart.cli.flags import compare_flags, label_flags, load_flags, shows_evidence, warehouse_flags
+from sweepmart.cli.printing import Json
 
 Baseline = Annotated[
     str | None, typer.Argument(help="A stored sweep or a path, optionally as SWEEP:model=a.", show_default=False)
@@ -31,7 +32,7 @@ class Output(Enum):
 
 def output_flags(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")] = False,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: Json = False,
 ) -> Output:
     if markdown and json:
         raise SweepmartError("choose one of --markdown and --json.")

@@ -25,6 +25,7 @@ from sweepmart.cli.flags import (
     shows_evidence,
     warehouse_flags,
 )
+from sweepmart.cli.printing import Json
 
 EvalFile = Annotated[Path, typer.Argument(help="An eval.yaml with a matrix.")]
 
@@ -48,7 +49,7 @@ def plan(
     options: PlanOptions,
     store: Warehouse,
     eval_file: EvalFile,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: Json = False,
 ) -> None:
     """Size a sweep: its trials, its cost and what it could detect.
 

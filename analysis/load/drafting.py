@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sweepmart.analysis.core.errors import SweepmartError
+from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.load.sources import Unscored
 from sweepmart.analysis.options.load import Range
 from sweepmart.analysis.options.reducer import MEAN, Reducer, reducer_named
@@ -28,6 +29,10 @@ class Draft:
     rules: ScoringRules
     notes: Sequence[str]
     derived_from: str | None = None
+
+
+def size_in_words(n_conditions: int, n_cases: int, n_trials: int) -> str:
+    return f"{count(n_conditions, 'condition')}, {count(n_cases, 'case')}, {count(n_trials, 'trial')}"
 
 
 def require_scores(content: Unscored, name: str) -> None:

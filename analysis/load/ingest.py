@@ -8,7 +8,6 @@ from pathlib import Path
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.progress import Progress
 from sweepmart.analysis.core.secrets import redact
-from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.load import drafting, sources, store
 from sweepmart.analysis.load.evidence import renew_evidence
 from sweepmart.analysis.load.placing import Placement, commit_of
@@ -141,9 +140,9 @@ class Ingestion:
         self, draft: drafting.Draft, labels: Mapping[str, str], *, by_name: bool, placement: Placement | None = None
     ) -> Sweep:
         sweep, is_new = self.store_unannounced(draft, labels, by_name=by_name, placement=placement)
-        sizes = [count(sweep.n_conditions, "condition"), count(sweep.n_cases, "case"), count(sweep.n_trials, "trial")]
+        size = drafting.size_in_words(sweep.n_conditions, sweep.n_cases, sweep.n_trials)
         stored = "Stored" if is_new else "Already stored:"
-        self.progress.note(f"{stored} {sweep.name} ({sweep.sweep_id}): {', '.join(sizes)}.")
+        self.progress.note(f"{stored} {sweep.name} ({sweep.sweep_id}): {size}.")
         return sweep
 
     def store_unannounced(

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from sweepmart.analysis.core.errors import OpenQuestionsError, SweepmartError
 from sweepmart.analysis.core.progress import Progress
-from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.load import sources
-from sweepmart.analysis.load.drafting import Draft, draft_sweep
+from sweepmart.analysis.load.drafting import Draft, draft_sweep, size_in_words
 from sweepmart.analysis.load.substance import require_something_to_analyse, shares_no_case
 from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.options.questions import OpenQuestionError, flags_to_add, with_answer
@@ -173,7 +172,6 @@ def _all_that_is_open(questions: Sequence[_Question]) -> str:
 
 def _in_words(draft: Draft) -> list[str]:
     rows = draft.content.rows
-    n_cases, n_trials = rows.sizes()
-    sizes = [count(len(rows.conditions), "condition"), count(n_cases, "case"), count(n_trials, "trial")]
+    size = size_in_words(len(rows.conditions), *rows.sizes())
     columns = [draft.content.reading.summary] if draft.content.reading else []
-    return [*columns, f"{', '.join(sizes)}."]
+    return [*columns, f"{size}."]
