@@ -273,3 +273,9 @@ def test_time_and_tokens(tmp_path):
     trials = Loaded(write(tmp_path / "t.csv", text)).trials
     details = trials.select("seconds", "input_tokens", "output_tokens", "total_tokens")
     assert details.rows() == [(1.5, 1200, 30, 1230), (None, None, 5, None)]
+
+
+def test_a_time_with_a_decimal_comma_needs_no_semicolons(tmp_path):
+    text = "case\tscore\tlatency_s\ttokens\nx\t1\t1,5\t1,200\ny\t0\t0,250\tlost, sorry\nz\t1\t2,125\t7\n"
+    trials = Loaded(write(tmp_path / "t.tsv", text)).trials
+    assert trials.select("seconds", "total_tokens").rows() == [(1.5, 1200), (0.25, None), (2.125, 7)]
