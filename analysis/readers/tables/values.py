@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 TRUE = frozenset({"true", "yes", "y", "t", "pass", "passed", "correct", "✓", "✔", "✅", "wahr", "vrai"})
 FALSE = frozenset({"false", "no", "n", "f", "fail", "failed", "incorrect", "✗", "✘", "❌", "falsch", "faux"})
+VERDICTS = TRUE | FALSE
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", "-", "--", "–", "—"})
 NO_ERROR = MISSING | {"false", "no", "0", "0.0", "ok", "[]"}
 # What a column of pass and fail says of a trial that got neither.
@@ -28,12 +29,16 @@ class UnreadableError(Exception):
     problem: str
 
 
+def _present(texts: Iterable[str]) -> list[str]:
+    return [text for text in texts if text.casefold() not in MISSING]
+
+
 def scores(texts: Iterable[str], *, decimal_comma: bool, pass_fail: bool) -> dict[str, Value]:
     """One judge's cells, all as booleans, all as numbers or all as text. `pass_fail` reads 0 and 1 as booleans."""
-    present = [text for text in texts if text.casefold() not in MISSING]
+    present = _present(texts)
     if marks := fractions(present):
         return dict(marks)
-    words = {text: text.casefold() in TRUE for text in present if text.casefold() in TRUE | FALSE}
+    words = {text: text.casefold() in TRUE for text in present if text.casefold() in VERDICTS}
     numeric = numbers([text for text in present if is_number(text)], decimal_comma=decimal_comma)
     other = [text for text in present if text not in words and text not in numeric]
     if other and numeric:
@@ -52,8 +57,8 @@ def scores(texts: Iterable[str], *, decimal_comma: bool, pass_fail: bool) -> dic
 
 def without_verdict(texts: Iterable[str]) -> dict[str, str | None]:
     """Among pass and fail, the cells such as TIMEOUT or SKIPPED, each with its error if it is one."""
-    present = [text for text in texts if text.casefold() not in MISSING]
-    others = [text for text in present if text.casefold() not in TRUE | FALSE]
+    present = _present(texts)
+    others = [text for text in present if text.casefold() not in VERDICTS]
     if len(others) == len(present):
         return {}
     errors: dict[str, str | None] = {}
@@ -79,7 +84,7 @@ def fractions(texts: Sequence[str]) -> dict[str, float]:
 
 
 def costs(texts: Iterable[str], *, decimal_comma: bool) -> dict[str, float]:
-    bare = {text: re.sub(r"^(US)?\$|\$$|USD", "", text).strip() for text in texts if text.casefold() not in MISSING}
+    bare = {text: re.sub(r"^(US)?\$|\$$|USD", "", text).strip() for text in _present(texts)}
     try:
         read = numbers([b for b in bare.values() if is_number(b)], decimal_comma=decimal_comma)
     except UnreadableError as error:
@@ -102,7 +107,7 @@ def numbers(texts: list[str], *, decimal_comma: bool) -> dict[str, float]:
         raise UnreadableError(
             next(t for t in texts if "," in t), "could be a fraction or thousands. Write it with a point"
         )
-    percent = [is_percent for _, is_percent in bare.values()]
+    has_percent = any(is_percent for _, is_percent in bare.values())
     read = {}
     for text, (number, is_percent) in bare.items():
         try:
@@ -111,7 +116,7 @@ def numbers(texts: list[str], *, decimal_comma: bool) -> dict[str, float]:
             value = math.nan
         if not math.isfinite(value):
             raise UnreadableError(text, "is not a number that can be read")
-        if not is_percent and value > 1 and any(percent):
+        if not is_percent and value > 1 and has_percent:
             raise UnreadableError(text, "lacks the % sign that the column's other cells have")
         read[text] = value / 100 if is_percent else value
     return read
@@ -140,11 +145,11 @@ def levels(texts: Iterable[str]) -> dict[str, str]:
 
 def is_pass_fail(texts: Iterable[str]) -> bool:
     """False for a column that counts, such as the number of tests passed."""
-    return not any(_bare(text)[0] and not re.fullmatch(r"[01]([.,]0*)?", text) for text in texts)
+    return not any(is_number(text) and not re.fullmatch(r"[01]([.,]0*)?", text) for text in texts)
 
 
 def looks_like_scores(texts: Iterable[str]) -> bool:
-    present = [text for text in texts if text.casefold() not in MISSING]
+    present = _present(texts)
     if without_verdict(present):
         return True
-    return 2 * sum(bool(_bare(text)[0]) or text.casefold() in TRUE | FALSE for text in present) > len(present)
+    return 2 * sum(is_number(text) or text.casefold() in VERDICTS for text in present) > len(present)

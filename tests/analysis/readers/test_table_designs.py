@@ -3,6 +3,7 @@
 import itertools
 import json
 import shutil
+import time
 
 import polars as pl
 import pytest
@@ -11,6 +12,7 @@ from pytest import approx
 
 from sweepmart.analysis import LoadOptions, SweepmartError
 from sweepmart.analysis.load.suggestions import flags_for
+from sweepmart.analysis.readers.tables import values
 from tests.analysis.readers.loaded import Loaded
 from tests.helpers import DATA, FIXTURES, needs_real_data, write
 
@@ -266,6 +268,13 @@ def test_the_column_of_errors_can_be_named(tmp_path):
     table = write(tmp_path / "t.csv", "case,score,error,crash\nx,1,typo,\ny,1,,timeout\n")
     assert Loaded(table, error="crash").trials["error"].to_list() == [None, "timeout"]
     assert Loaded(table, error="none").trials["error"].count() == 0
+
+
+def test_many_distinct_scores_above_1_are_read_in_linear_time():
+    texts = [f"{2 + number / 1000:.3f}" for number in range(60_000)]
+    started = time.process_time()
+    assert values.numbers(texts, decimal_comma=False)["61.999"] == 61.999
+    assert time.process_time() - started < 3  # a pass over the column for each cell takes 20 s
 
 
 def test_time_and_tokens(tmp_path):
