@@ -69,7 +69,11 @@ def _formats(name: str | None) -> Sequence[Format]:
         return FORMATS
     if chosen := [format_ for format_ in FORMATS if format_.name == name.lower()]:
         return chosen
-    raise SweepmartError(f"--from {name!r} is no format. Use {listing(format_.name for format_ in FORMATS)}.")
+    raise SweepmartError(f"--from {name!r} is no format. Use {_names(FORMATS)}.")
+
+
+def _names(formats: Sequence[Format]) -> str:
+    return ", ".join(format_.name for format_ in formats)
 
 
 def _sources_under(root: Path, options: LoadOptions, notes: list[str]) -> list[tuple[Format, Path]]:
@@ -97,9 +101,10 @@ def _sources_under(root: Path, options: LoadOptions, notes: list[str]) -> list[t
         names = listing(map(str, likeliest_first), 3)
         notes.append(f"Skipped {count(len(unread), 'file')} not recognised as results: {names}.")
     if not runs and not kept:
-        names = listing((format_.name for format_ in formats), len(formats))
         what_is_there = f" {notes[-1]}" if unread else ""
-        raise SweepmartError(f"{root}: no runs or result files found. Formats looked for: {names}.{what_is_there}")
+        raise SweepmartError(
+            f"{root}: no runs or result files found. Formats looked for: {_names(formats)}.{what_is_there}"
+        )
     return runs or [(tables.FORMAT, path) for path in kept]
 
 

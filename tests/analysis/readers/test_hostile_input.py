@@ -205,3 +205,8 @@ def test_input_past_a_limit_is_refused(tmp_path, name, make, flags):
 
 def test_too_many_permutations(refused):
     assert "past the limit" in refused("diff", "--permutations", 10**9, code=2)
+
+
+def test_an_unknown_format_is_answered_with_every_format(tmp_path):
+    with pytest.raises(SweepmartError, match=r"Use harness, .*, swebench, table\.$"):
+        read_paths([write(tmp_path / "t.csv", "case,score\nx,1\n")], LoadOptions(format="csv"), Progress())
