@@ -11,7 +11,8 @@ from sweepmart.analysis.load.ingest import Ingestion
 from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.readers.rows import TRIAL_KEY, SweepRows
 from sweepmart.analysis.readers.tables import values
-from sweepmart.analysis.readers.tables.files import CELL, read_tables
+from sweepmart.analysis.readers.tables.files import read_tables
+from sweepmart.analysis.readers.tables.table_file import CELL
 from sweepmart.analysis.records.judges import KEY_COLUMN, LABEL_COLUMN
 from sweepmart.analysis.records.sweep import Sweep
 from sweepmart.analysis.warehouse.trusted_labels import trial_key

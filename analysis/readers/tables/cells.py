@@ -9,7 +9,7 @@ import polars as pl
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import listing
 from sweepmart.analysis.readers.tables import values
-from sweepmart.analysis.readers.tables.files import CELL, ROW, TableFile
+from sweepmart.analysis.readers.tables.table_file import CELL, ROW, TableFile
 
 # Keys of columns that we make from where each row came from.
 GIVEN_LEVELS = "given levels"  # by --levels-from or a condition.json. No header has a key with a space

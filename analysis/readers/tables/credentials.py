@@ -8,7 +8,7 @@ from sweepmart.analysis.core.secrets import Naming, holds_credentials, naming
 from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.readers.tables import headers, values
 from sweepmart.analysis.readers.tables.cells import Cells
-from sweepmart.analysis.readers.tables.files import CELL
+from sweepmart.analysis.readers.tables.table_file import CELL
 
 
 def without_credentials(cells: Cells, options: LoadOptions, declared_judges: Sequence[str]) -> tuple[Cells, list[str]]:

@@ -12,12 +12,12 @@ from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.options.questions import OpenQuestionError
 from sweepmart.analysis.readers.tables import headers, hints, judges
 from sweepmart.analysis.readers.tables.cells import GIVEN_LEVELS, RUN_IN_NAME
-from sweepmart.analysis.readers.tables.files import CELL, ROW
 from sweepmart.analysis.readers.tables.groups import ask_if_ids_restart
 from sweepmart.analysis.readers.tables.partial import is_sweep_with_short_runs, refuse_misspelt_level
 from sweepmart.analysis.readers.tables.roles import column_for
 from sweepmart.analysis.readers.tables.settings import Settings, find_settings, is_named_setting
 from sweepmart.analysis.readers.tables.shape import Kind, Shape
+from sweepmart.analysis.readers.tables.table_file import CELL, ROW
 
 GENERATED_ID = re.compile(r"[0-9a-f]{8}|\d{4}-\d\d-\d\d")
 FAVOURITE_SEED = 42

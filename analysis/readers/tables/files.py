@@ -16,18 +16,8 @@ from sweepmart.analysis.core.streams import open_unpacked, start_of, unpacked_na
 from sweepmart.analysis.readers.tables import headers
 from sweepmart.analysis.readers.tables.delimited import read_delimited
 from sweepmart.analysis.readers.tables.json_tables import LINES_SUFFIXES, read_json_tables
-from sweepmart.analysis.readers.tables.table_file import (
-    CELL,
-    ROW,
-    NoTableError,
-    RawTable,
-    TableFile,
-    as_cells,
-    numbered_from,
-)
+from sweepmart.analysis.readers.tables.table_file import NoTableError, RawTable, TableFile, as_cells, numbered_from
 from sweepmart.analysis.readers.tables.tidying import tidied
-
-__all__ = ["CELL", "ROW", "TableFile", "from_frame", "is_table", "read_tables", "wraps_a_table"]
 
 SUFFIXES = frozenset({".csv", ".tsv", *LINES_SUFFIXES, ".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods"})
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -11,10 +11,10 @@ from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.options.questions import OpenQuestionError
 from sweepmart.analysis.readers.tables import headers, hints
 from sweepmart.analysis.readers.tables.cells import Cells
-from sweepmart.analysis.readers.tables.files import CELL
 from sweepmart.analysis.readers.tables.roles import column_for
 from sweepmart.analysis.readers.tables.settings import Settings, is_named_setting
 from sweepmart.analysis.readers.tables.shape import Kind, Shape
+from sweepmart.analysis.readers.tables.table_file import CELL
 
 COLLECTIONS = ("dataset", "benchmark", "suite", "subset", "split")
 KINDS = ("subject", "category", "domain", "topic")

@@ -7,10 +7,10 @@ from sweepmart.analysis.core.wording import flag, listing
 from sweepmart.analysis.options.load import NO_COLUMN, LoadOptions
 from sweepmart.analysis.options.questions import OpenQuestionError
 from sweepmart.analysis.readers.tables import headers, hints
-from sweepmart.analysis.readers.tables.files import CELL
 from sweepmart.analysis.readers.tables.roles import column_for
 from sweepmart.analysis.readers.tables.settings import FEW_VALUES, Settings, is_named_setting
 from sweepmart.analysis.readers.tables.shape import Kind, Shape, contents_of
+from sweepmart.analysis.readers.tables.table_file import CELL
 from sweepmart.analysis.scoring.direction import is_named_like_a_fault
 
 

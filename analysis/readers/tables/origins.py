@@ -13,7 +13,7 @@ from sweepmart.analysis.core.streams import unpacked_name
 from sweepmart.analysis.readers.base import Source
 from sweepmart.analysis.readers.tables import hints
 from sweepmart.analysis.readers.tables.cells import GIVEN_LEVELS, RUN_IN_NAME, Cells
-from sweepmart.analysis.readers.tables.files import CELL, TableFile
+from sweepmart.analysis.readers.tables.table_file import CELL, TableFile
 
 SEPARATORS = " _-/"
 SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z]+$")  # the .5 of grok-4.5 is none

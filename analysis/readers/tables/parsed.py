@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.readers.tables import files, headers
-from sweepmart.analysis.readers.tables.files import TableFile
+from sweepmart.analysis.readers.tables.table_file import TableFile
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from sweepmart.analysis.readers.tables.cases import find_case
 from sweepmart.analysis.readers.tables.cells import Cells
 from sweepmart.analysis.readers.tables.copies import without_copies
 from sweepmart.analysis.readers.tables.credentials import without_credentials
-from sweepmart.analysis.readers.tables.files import CELL, TableFile, from_frame, is_table
+from sweepmart.analysis.readers.tables.files import from_frame, is_table
 from sweepmart.analysis.readers.tables.groups import with_grouped_cases
 from sweepmart.analysis.readers.tables.narrowing import narrowed
 from sweepmart.analysis.readers.tables.origins import with_origins
@@ -30,6 +30,7 @@ from sweepmart.analysis.readers.tables.roles import Detail, Roles, as_options, d
 from sweepmart.analysis.readers.tables.settle import settle_roles
 from sweepmart.analysis.readers.tables.shape import Shape
 from sweepmart.analysis.readers.tables.side_tables import with_results
+from sweepmart.analysis.readers.tables.table_file import CELL, TableFile
 from sweepmart.analysis.readers.tables.texts import describe_texts, table_evidence, text_columns
 from sweepmart.analysis.readers.tables.wide import WideQuestionError, stacked
 

@@ -12,9 +12,9 @@ from sweepmart.analysis.readers.tables import headers, hints, judges, outcomes
 from sweepmart.analysis.readers.tables.cases import find_case
 from sweepmart.analysis.readers.tables.cells import Cells
 from sweepmart.analysis.readers.tables.design import TableDesign, find_design
-from sweepmart.analysis.readers.tables.files import CELL
 from sweepmart.analysis.readers.tables.roles import Roles, column_for, flagged_columns
 from sweepmart.analysis.readers.tables.shape import Shape
+from sweepmart.analysis.readers.tables.table_file import CELL
 from sweepmart.analysis.readers.tables.texts import text_columns
 from sweepmart.analysis.records.evidence import EvidenceKind
 

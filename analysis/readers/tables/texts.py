@@ -9,8 +9,8 @@ from sweepmart.analysis.core.wording import listing
 from sweepmart.analysis.readers.evidence import cleared_and_cut, evidence_rows
 from sweepmart.analysis.readers.tables import headers, hints
 from sweepmart.analysis.readers.tables.cells import Cells
-from sweepmart.analysis.readers.tables.files import CELL, ROW
 from sweepmart.analysis.readers.tables.roles import Roles
+from sweepmart.analysis.readers.tables.table_file import CELL, ROW
 from sweepmart.analysis.records.evidence import EvidenceKind
 
 # In order of preference.

@@ -13,9 +13,9 @@ from sweepmart.analysis.options.questions import OpenQuestionError
 from sweepmart.analysis.readers.tables import headers, hints, values
 from sweepmart.analysis.readers.tables.cases import find_case
 from sweepmart.analysis.readers.tables.cells import Cells
-from sweepmart.analysis.readers.tables.files import CELL
 from sweepmart.analysis.readers.tables.roles import column_for, flagged_columns
 from sweepmart.analysis.readers.tables.shape import Shape
+from sweepmart.analysis.readers.tables.table_file import CELL
 from sweepmart.analysis.scoring.direction import is_named_like_a_fault
 
 DERIVED = re.compile(r"(mean|average|avg|total|sum|diff|difference|delta|#)")

@@ -24,7 +24,8 @@ from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.readers.discover import discover
 from sweepmart.analysis.readers.tables import batches, headers, values
 from sweepmart.analysis.readers.tables.copies import without_copies
-from sweepmart.analysis.readers.tables.files import CELL, ROW, read_tables
+from sweepmart.analysis.readers.tables.files import read_tables
+from sweepmart.analysis.readers.tables.table_file import CELL, ROW
 from tests.helpers import FIXTURES, write
 
 FILES = FIXTURES / "table-files"
