@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sweepmart.analysis.readers.tables import headers, hints
-from sweepmart.analysis.readers.tables.cases import guess_case
+from sweepmart.analysis.readers.tables.case_guess import guess_case
 from sweepmart.analysis.readers.tables.cells import Cells
 from sweepmart.analysis.readers.tables.shape import Shape
 from sweepmart.analysis.readers.tables.table_file import TableFile
