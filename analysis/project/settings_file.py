@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sweepmart.analysis.core import limits
 from sweepmart.analysis.core.conditions import as_text, typed
-from sweepmart.analysis.core.documents import head, mapping, read_yaml
+from sweepmart.analysis.core.documents import head, mapping
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.files import folders_up_to_the_root
 from sweepmart.analysis.core.wording import listing
+from sweepmart.analysis.core.yaml_files import read_yaml
 
 FILE_NAMES = ("sweepmart.yml", "sweepmart.yaml")
 BY_SWEEP = "sweeps"

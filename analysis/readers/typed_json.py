@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from sweepmart.analysis.core import limits
-from sweepmart.analysis.core.documents import head, mend_half_characters, read_bytes
+from sweepmart.analysis.core.documents import broken_json, head, mend_half_characters, read_bytes
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.secrets import excerpt
 
@@ -48,10 +48,8 @@ def parse_typed(data: bytearray, shape: type[Shape], kind: str, place: object) -
         return msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError as error:
         raise _wrong_shape(error, kind, place) from error
-    except RecursionError as error:
-        raise SweepmartError(f"{place}: nested too deeply to be results.") from error
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise SweepmartError(f"{place}: broken or cut-off JSON ({excerpt(str(error))}).") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise broken_json(place, error) from error
 
 
 def as_shape(value: object, shape: type[Shape], kind: str, place: object) -> Shape:

@@ -6,8 +6,9 @@ from typing import Any
 
 from sweepmart.analysis.core import limits
 from sweepmart.analysis.core.conditions import typed
-from sweepmart.analysis.core.documents import Replacement, mapping, read_yaml
+from sweepmart.analysis.core.documents import mapping
 from sweepmart.analysis.core.errors import SweepmartError
+from sweepmart.analysis.core.yaml_files import Replacement, read_yaml
 
 EXTENDS = "extends"
 MOST_BASES = 8  # the harness's own limit

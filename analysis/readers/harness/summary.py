@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sweepmart.analysis.core.conditions import as_text, typed
-from sweepmart.analysis.core.documents import mapping, read_yaml
+from sweepmart.analysis.core.documents import mapping
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import count
+from sweepmart.analysis.core.yaml_files import read_yaml
 from sweepmart.analysis.readers.base import LARGEST
 from sweepmart.analysis.readers.logs import RecordedScore
 
