@@ -8,8 +8,8 @@ import polars as pl
 
 from sweepmart.analysis.core.secrets import HINT, RedactionReport, holds_credentials, redact, redact_values
 from sweepmart.analysis.core.wording import shorten
-from sweepmart.analysis.readers.assemble import Part, prefixed
-from sweepmart.analysis.readers.base import LEVEL, TAG, Source
+from sweepmart.analysis.readers.assemble import Part
+from sweepmart.analysis.readers.base import LEVEL, TAG, Source, prefixed
 from sweepmart.analysis.readers.logs import RunLog
 from sweepmart.analysis.scoring.config import EvalConfig
 

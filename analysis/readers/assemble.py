@@ -10,7 +10,7 @@ from sweepmart.analysis.core.conditions import Levels, condition_id, describe, r
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import flag, listing
 from sweepmart.analysis.options.load import LoadOptions
-from sweepmart.analysis.readers.base import LEVEL, NOT_SET, TAG, ReadRows, Source, restates
+from sweepmart.analysis.readers.base import LEVEL, NOT_SET, TAG, ReadRows, Source, factors_of, prefixed
 from sweepmart.analysis.readers.case_pairing import paired_across_runs
 from sweepmart.analysis.readers.details import DETAIL_COLUMNS, with_all_details
 from sweepmart.analysis.readers.logs import log_frame, recorded_frame
@@ -39,7 +39,7 @@ def assemble(parts: Sequence[Part], options: LoadOptions) -> Assembly:
     trials, scores, evidence = _stacked(parts, options)
     trials, pairing_notes = paired_across_runs(trials, options.pair_by)
     trials, pooling_notes = pooled(trials, options.pool)
-    factors = [column.removeprefix(LEVEL) for column in prefixed(trials, LEVEL)]
+    factors = factors_of(trials)
     if unknown := set(options.factors) - set(factors):
         raise SweepmartError(
             f"--factor {min(unknown)!r} is no setting of these runs. Their factors: {listing(factors)}."
@@ -89,10 +89,6 @@ def _stacked(parts: Sequence[Part], options: LoadOptions) -> tuple[pl.DataFrame,
     return pl.concat(trial_frames, how="diagonal"), pl.concat(score_frames), pl.concat(evidence_frames)
 
 
-def prefixed(trials: pl.DataFrame, prefix: str) -> list[str]:
-    return [column for column in trials.columns if column.startswith(prefix)]
-
-
 def _with_given_levels(part: Part, options: LoadOptions) -> pl.DataFrame:
     """Adds levels from names and condition.json. A guessed factor that only restates them is dropped."""
     factors = dict.fromkeys(factor for source in part.sources for factor in source.levels)
@@ -113,7 +109,7 @@ def _with_given_levels(part: Part, options: LoadOptions) -> pl.DataFrame:
     if given and options.wide is None:
         asked = {LEVEL + factor for factor in options.factors}
         guessed = [column for column in own if column not in given and column not in asked]
-        trials = trials.drop(column for column in guessed if restates(trials, column, given))
+        trials = trials.drop(column for column in guessed if _restates(trials, column, given))
     for column in prefixed(trials, LEVEL):
         if (lacking := trials.filter(pl.col(column).is_null())).height:
             raise SweepmartError(
@@ -121,6 +117,11 @@ def _with_given_levels(part: Part, options: LoadOptions) -> pl.DataFrame:
                 "Give it a condition.json, or name the levels with --levels-from."
             )
     return trials
+
+
+def _restates(trials: pl.DataFrame, column: str, others: Sequence[str]) -> bool:
+    """Whether the other columns settle this one's value."""
+    return trials.select(*others, column).n_unique() == trials.select(others).n_unique()
 
 
 def _with_condition_ids(

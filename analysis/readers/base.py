@@ -19,6 +19,7 @@ from sweepmart.analysis.readers.logs import RunLog
 LEVEL = "level:"
 TAG = "tag:"
 NOT_SET = "(not set)"
+LONGEST_TAG = 200
 LARGEST = 1e150  # beyond it a variance would overflow
 
 TRIAL_COLUMNS = pl.Schema(
@@ -83,6 +84,10 @@ class ReadRequest:
         for index, source in enumerate(self.progress.track(self.sources, "Reading")):
             yield index, source.path
 
+    def condition(self, source: int, levels: Levels) -> tuple[str, ...]:
+        """Equal for runs that agree in their own levels and in those given to their sources."""
+        return (*levels.values(), *self.sources[source].levels.values())
+
 
 @dataclass(frozen=True)
 class Format:
@@ -99,7 +104,9 @@ def as_cost(value: object, place: object) -> float | None:
     return float(value)
 
 
-def restates(frame: pl.DataFrame, column: str, others: Sequence[str]) -> bool:
-    """Whether the other columns settle this one's value."""
-    settings = frame.select(others).n_unique() if others else 1
-    return frame.select(*others, column).n_unique() == settings
+def prefixed(trials: pl.DataFrame, prefix: str) -> list[str]:
+    return [column for column in trials.columns if column.startswith(prefix)]
+
+
+def factors_of(trials: pl.DataFrame) -> list[str]:
+    return [column.removeprefix(LEVEL) for column in prefixed(trials, LEVEL)]

@@ -8,14 +8,13 @@ import polars as pl
 
 from sweepmart.analysis.core.conditions import Levels, as_text
 from sweepmart.analysis.core.wording import count, listing
-from sweepmart.analysis.readers.base import LARGEST, LEVEL, SCORE_COLUMNS, TAG, TRIAL_COLUMNS, ReadRows
+from sweepmart.analysis.readers.base import LARGEST, LEVEL, LONGEST_TAG, SCORE_COLUMNS, TAG, TRIAL_COLUMNS, ReadRows
 from sweepmart.analysis.readers.details import DETAIL_COLUMNS, TrialDetails
 from sweepmart.analysis.readers.evidence import NO_TEXTS, TextNumber, TextShelf, TrialTexts, evidence_rows, no_evidence
 from sweepmart.analysis.readers.logs import RunLog
 from sweepmart.analysis.records.evidence import EvidenceKind
 
 SCORES_PER_FRAME = 50_000  # Python tuples take ten times the memory of a frame
-LONGEST_TAG = 200
 MOST_METADATA_TAGS = 50
 COLLECTED_COLUMNS = pl.Schema({**TRIAL_COLUMNS, "log_number": pl.Int64()})
 TEXT_COLUMNS = pl.Schema(dict.fromkeys(TrialTexts._fields, pl.UInt32()))

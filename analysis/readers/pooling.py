@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from sweepmart.analysis.core.wording import listing
-from sweepmart.analysis.readers.base import LEVEL
+from sweepmart.analysis.readers.base import LEVEL, factors_of
 
 
 def pooled(trials: pl.DataFrame, names: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
     """A name that is no factor is only noted, for one side of a comparison may lack it."""
-    factors = [column.removeprefix(LEVEL) for column in trials.columns if column.startswith(LEVEL)]
+    factors = factors_of(trials)
     notes = []
     for name in dict.fromkeys(names):
         if name not in factors:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -55,6 +55,11 @@ class Setting:
 def comparable_settings(setup: RunSetup) -> dict[str, str]:
     """What to store, so that `diff` can name what differs between two sweeps."""
     return {s.name: short_name(s.text) for s in _flattened(setup) if s.kind is SettingKind.ORDINARY}
+
+
+def shared_settings(setups: Iterable[RunSetup]) -> dict[str, str]:
+    """What to store for a log that covers several set-ups."""
+    return dict(set.intersection(*(set(comparable_settings(setup).items()) for setup in setups)))
 
 
 def levels_of(setups: Sequence[RunSetup], factors: Sequence[str], notes: list[str]) -> list[Levels]:

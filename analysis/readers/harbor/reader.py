@@ -17,7 +17,7 @@ from sweepmart.analysis.readers.harbor.recorded import recorded_scores
 from sweepmart.analysis.readers.harbor.setups import with_plain_server_names
 from sweepmart.analysis.readers.harbor.trials import HarborTrial, read_trial, without_regraded
 from sweepmart.analysis.readers.logs import RunLog, as_moment
-from sweepmart.analysis.readers.settings import comparable_settings, levels_of
+from sweepmart.analysis.readers.settings import levels_of, shared_settings
 from sweepmart.analysis.readers.typed_json import read_typed
 
 REWARD = "reward"
@@ -104,12 +104,11 @@ def _logs(jobs: Sequence[JobResult], found: Sequence[HarborTrial], kept: Sequenc
         job = jobs[source]
         all_stats = (job.stats.evals if job.stats else None) or {}
         n_regraded = sum(not trial.left_out_as for trial in covered[source, key]) - len(trials)
-        shared = set.intersection(*(set(comparable_settings(trial.setup).items()) for trial in trials))
         logs[source, key] = RunLog(
             source=source,
             part=key,
             started_at=as_moment(job.started_at or min(trial.started for trial in trials)),
-            settings=dict(shared),
+            settings=shared_settings(trial.setup for trial in trials),
             recorded=recorded_scores(all_stats.get(key, AgentStats()), covered[source, key], n_regraded),
         )
     return logs

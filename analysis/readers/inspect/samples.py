@@ -7,7 +7,7 @@ from enum import StrEnum
 from string import ascii_uppercase
 
 from sweepmart.analysis.core.secrets import excerpt
-from sweepmart.analysis.readers.collector import LONGEST_TAG
+from sweepmart.analysis.readers.base import LONGEST_TAG
 from sweepmart.analysis.readers.details import as_seconds, fingerprint
 from sweepmart.analysis.readers.inspect.shapes import (
     InputMessage,

@@ -71,9 +71,7 @@ def _read(request: ReadRequest) -> ReadRows:
 
 
 def _conditions(request: ReadRequest, logs: Sequence[InspectLog], levels: Sequence[Levels]) -> list[tuple[str, ...]]:
-    return [
-        (*own.values(), *request.sources[log.source].levels.values()) for log, own in zip(logs, levels, strict=True)
-    ]
+    return [request.condition(log.source, own) for log, own in zip(logs, levels, strict=True)]
 
 
 def _task_run(log: InspectLog, condition: tuple[str, ...], headline: LogHeadline) -> TaskRun:

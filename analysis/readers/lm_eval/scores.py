@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import listing
-from sweepmart.analysis.readers.base import LARGEST
-from sweepmart.analysis.readers.collector import LONGEST_TAG
+from sweepmart.analysis.readers.base import LARGEST, LONGEST_TAG
 from sweepmart.analysis.readers.details import fingerprint
 from sweepmart.analysis.readers.evidence import TextShelf, TrialTexts
 from sweepmart.analysis.readers.lm_eval.files import TaskFiles

@@ -45,10 +45,7 @@ def _read(request: ReadRequest) -> ReadRows:
 
     setups = [setup_of(result) for result in results]
     levels = levels_of(without_settled_digests(setups), request.options.factors, notes)
-    conditions = [
-        (*own.values(), *request.sources[result.files.source].levels.values())
-        for result, own in zip(results, levels, strict=True)
-    ]
+    conditions = [request.condition(result.files.source, own) for result, own in zip(results, levels, strict=True)]
     places = place_tasks(list(map(_task_run, results, conditions)), request.options, notes)
     # Tasks that share their cases have no tag of their own to weigh by.
     equal_weight = None if any(place.shares_cases for place in places.values()) else equal_weight_tag(results)

@@ -12,7 +12,7 @@ from sweepmart.analysis.readers.promptfoo.columns import GRADERS
 from sweepmart.analysis.readers.promptfoo.files import CSV, richness
 from sweepmart.analysis.readers.promptfoo.outcomes import SUCCESS, Ending
 from sweepmart.analysis.readers.promptfoo.runs import LOST_OBJECT, PromptfooRun, Trial, read_run
-from sweepmart.analysis.readers.settings import comparable_settings, levels_of
+from sweepmart.analysis.readers.settings import comparable_settings, levels_of, shared_settings
 
 CAVEATS = {
     Ending.CANCELLED: "it counts cancelled trials as failures",
@@ -118,13 +118,12 @@ def _observations(
 def _logs(collector: Collector, run: PromptfooRun, caveats: dict[int, str]) -> list[int]:
     """Each column's log. Version 2 counts passes only over the whole file, so its columns share one."""
     started_at = as_moment(run.header.timestamp)
-    settings = [comparable_settings(column.setup) for column in run.columns]
     overall = run.header.counts.pass_rate if run.header.counts else None
     if overall is not None and not run.header.columns:
         log = RunLog(
             source=run.source,
             started_at=started_at,
-            settings=dict(set.intersection(*(set(each.items()) for each in settings))),
+            settings=shared_settings(column.setup for column in run.columns),
             recorded=_recorded(overall, next(iter(caveats.values()), None)),
         )
         shared = collector.log(log)
@@ -134,7 +133,7 @@ def _logs(collector: Collector, run: PromptfooRun, caveats: dict[int, str]) -> l
             source=run.source,
             part=column.setup.task,
             started_at=started_at,
-            settings=settings[number],
+            settings=comparable_settings(column.setup),
             recorded=_recorded(column.pass_rate, caveats.get(number)),
         )
         for number, column in enumerate(run.columns)

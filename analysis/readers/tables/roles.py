@@ -54,10 +54,19 @@ def column_for(name: str, names: Mapping[str, str], place: object, flag_name: st
     return key
 
 
-def flagged_columns(options: LoadOptions) -> set[str]:
-    single = [options.case, options.case_within, options.replication, options.cost]
+def columns_given_roles(options: LoadOptions) -> list[str]:
+    """Each once for every flag that names it. --case-within gives no role: its column may still be a tag."""
+    single = [options.case, options.replication, options.cost]
     single += [name for name in (options.judge, options.error) if name != NO_COLUMN]
-    return {headers.key(name) for name in (*single, *options.factors, *options.tags, *options.scores) if name}
+    keys = [headers.key(name) for name in single if name]
+    for names in (options.scores, options.factors, options.tags):
+        keys += {headers.key(name) for name in names}
+    return keys
+
+
+def flagged_columns(options: LoadOptions) -> set[str]:
+    group = [headers.key(options.case_within)] if options.case_within else []
+    return {*columns_given_roles(options), *group}
 
 
 def describe_roles(roles: Roles, cells: Cells, also_used: Collection[str] = ()) -> list[str]:

@@ -7,18 +7,16 @@ import polars as pl
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.options.load import NO_COLUMN, LoadOptions
-from sweepmart.analysis.readers.base import ReadRequest
+from sweepmart.analysis.readers.base import LONGEST_TAG, ReadRequest
 from sweepmart.analysis.readers.tables import headers, hints, judges, outcomes
 from sweepmart.analysis.readers.tables.cases import find_case
 from sweepmart.analysis.readers.tables.cells import Cells
 from sweepmart.analysis.readers.tables.design import TableDesign, find_design
-from sweepmart.analysis.readers.tables.roles import Roles, column_for, flagged_columns
+from sweepmart.analysis.readers.tables.roles import Roles, column_for, columns_given_roles
 from sweepmart.analysis.readers.tables.shape import Shape
 from sweepmart.analysis.readers.tables.table_file import CELL
 from sweepmart.analysis.readers.tables.texts import text_columns
 from sweepmart.analysis.records.evidence import EvidenceKind
-
-LONGEST_TAG = 200
 
 
 def settle_roles(cells: Cells, request: ReadRequest) -> Roles:
@@ -28,8 +26,7 @@ def settle_roles(cells: Cells, request: ReadRequest) -> Roles:
     _refuse_two_roles(cells, options)
     case = find_case(shape, options)
     cells.require_filled(case, "case")
-    # The group of --case-within stays free, to become a tag.
-    taken = {case, *flagged_columns(replace(options, case_within=None))}
+    taken = {case, *columns_given_roles(options)}
     free = [key for key in cells.names if key not in taken]
 
     cost = _flagged(cells, options.cost, "--cost") or outcomes.find_cost(shape, free)
@@ -85,11 +82,7 @@ def _flagged(cells: Cells, name: str | None, flag_name: str) -> str | None:
 
 
 def _refuse_two_roles(cells: Cells, options: LoadOptions) -> None:
-    single = [options.case, options.replication, options.cost]
-    single += [name for name in (options.judge, options.error) if name != NO_COLUMN]
-    keys = [headers.key(name) for name in single if name]
-    for names in (options.scores, options.factors, options.tags):
-        keys += {headers.key(name) for name in names}
+    keys = columns_given_roles(options)
     if twice := [key for key in keys if keys.count(key) > 1 and key in cells.names]:
         raise SweepmartError(f"{cells.place}: column {cells.names[twice[0]]!r} is given two roles. Choose one.")
 
