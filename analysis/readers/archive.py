@@ -26,18 +26,15 @@ class Archive:
         self.path = path
         self.names = set(file.namelist())
 
-    def require_small(self, *names: str) -> None:
-        size = sum(self.file.getinfo(name).file_size for name in names)
-        limits.require(size, limits.UNPACKED_BYTES, f"{self.path}: unpacked size in bytes")
-
     def typed(self, name: str, shape: type[Shape], kind: str) -> Shape:
         """A JSON member. `kind` names what the archive should be."""
         if name not in self.names:
             raise SweepmartError(f"{self.path}: this {kind} lacks {name}.")
-        self.require_small(name)
+        size = self.file.getinfo(name).file_size
+        limits.require(size, limits.UNPACKED_BYTES, f"{self.path}: unpacked size in bytes")
         with self.file.open(name) as member:
             # Asking for no more than the stated size stops a member that lies about it.
-            data = bytearray(member.read(self.file.getinfo(name).file_size))
+            data = bytearray(member.read(size))
         return parse_typed(data, shape, kind, f"{self.path}: {name}")
 
 

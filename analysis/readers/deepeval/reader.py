@@ -1,7 +1,7 @@
 """From DeepEval's test runs to trials."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -169,12 +169,13 @@ def _time_in_name(path: Path) -> datetime | None:
 
 
 def _recorded(run: TestRun) -> list[RecordedScore]:
-    counts = Counter(passed=run.test_passed or 0, failed=run.test_failed or 0)
-    if min(counts.values()) < 0 or not counts.total():
+    n_passed = run.test_passed or 0
+    n_failed = run.test_failed or 0
+    if min(n_passed, n_failed) < 0 or n_passed + n_failed == 0:
         return []
     has_skips = any(map(was_skipped, run.cases))
     caveat = "it counts a case that every metric skipped as a pass" if has_skips else None
-    return [RecordedScore(judge=SUCCESS, value=counts["passed"] / counts.total(), caveat=caveat)]
+    return [RecordedScore(judge=SUCCESS, value=n_passed / (n_passed + n_failed), caveat=caveat)]
 
 
 def _collect(collector: Collector, run: DeepEvalRun, levels: Levels, log: int, renamed: Mapping[str, str]) -> None:

@@ -128,7 +128,7 @@ def _needs_whole_sample(summary: SampleRecord, model: str) -> bool:
 
 
 def _texts(summary: SampleRecord) -> Iterator[str]:
-    yield from [summary.target] if isinstance(summary.target, str) else summary.target
+    yield from summary.targets
     if isinstance(summary.input, str):
         yield summary.input
         return

@@ -161,5 +161,4 @@ def _said(message: InputMessage) -> list[object]:
 def _answers(record: SampleRecord) -> list[str]:
     """A letter stands for its choice, since a shuffle moves it."""
     by_letter = dict(zip(ascii_uppercase, record.choices or (), strict=False))
-    targets = [record.target] if isinstance(record.target, str) else record.target
-    return sorted(by_letter.get(target, target) for target in targets if target)
+    return sorted(by_letter.get(target, target) for target in record.targets if target)

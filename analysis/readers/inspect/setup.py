@@ -85,7 +85,7 @@ def _settings(header: LogHeader, headline: LogHeadline) -> dict[str, object]:
 def _plumbing(spec: EvalSpec) -> dict[str, object]:
     return {
         **{name: value for name, value in spec.config.items() if name.startswith(PLUMBING_CONFIG)},
-        "commit": spec.revision.commit if spec.revision else None,
+        "commit": spec.commit,
         "dataset": spec.dataset.location or spec.dataset.name,
         "metadata": spec.metadata,
         "model_base_url": spec.model_base_url,
@@ -108,7 +108,7 @@ def _changes(header: LogHeader) -> dict[str, object]:
 def _scorer_arguments(spec: EvalSpec, headline: LogHeadline) -> Mapping[str, object] | None:
     """Only the headline's, so that a rerun with one more scorer is still a rerun."""
     for scorer in spec.scorers or ():
-        if f"{headline.judge}.".startswith(f"{scorer.name.rpartition('/')[2]}."):
+        if f"{headline.judge}.".startswith(f"{scorer.short_name}."):
             return scorer.options
     return None
 

@@ -60,6 +60,10 @@ class SampleRecord(Struct):
     invalidation: Options = None
     events: Raw = Raw()  # most of a log, and seldom needed
 
+    @property
+    def targets(self) -> list[str]:
+        return [self.target] if isinstance(self.target, str) else self.target
+
 
 class HeadlineChoice(Struct):
     scorer: str | None = None
@@ -88,6 +92,11 @@ class LogResults(Struct):
 class ScorerSpec(Struct):
     name: str
     options: Options = None
+
+    @property
+    def short_name(self) -> str:
+        """Without its package, as a sample's scores are keyed."""
+        return self.name.rpartition("/")[2]
 
 
 class PlanStep(Struct):
@@ -134,6 +143,10 @@ class EvalSpec(Struct):
     packages: Options = None
     metadata: Options = None
     tags: list[str] | None = None
+
+    @property
+    def commit(self) -> str | None:
+        return self.revision.commit if self.revision else None
 
 
 class ConfigChange(Struct):

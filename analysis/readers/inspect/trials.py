@@ -89,7 +89,7 @@ def _run_log(log: InspectLog, setup: RunSetup, recorded: Sequence[RecordedScore]
         source=log.source,
         part=log.task,
         started_at=as_moment(spec.created),
-        commit=spec.revision.commit if spec.revision else None,
+        commit=spec.commit,
         settings=comparable_settings(setup),
         recorded=recorded,
         reducer=reducer,
@@ -110,7 +110,7 @@ def _with_the_graders_error_apart(sample: LoggedSample, log: InspectLog, headlin
     if not sample.failed_in_scoring or sample.error is None:
         return sample
     answered = [*sample.values, *sample.judge_errors]
-    scorers = [scorer.name.rpartition("/")[2] for scorer in log.header.eval.scorers or ()]
+    scorers = [scorer.short_name for scorer in log.header.eval.scorers or ()]
     silent = [name for name in (*scorers, headline.judge) if name and not entries_of(name, answered)]
     if not silent:
         return sample

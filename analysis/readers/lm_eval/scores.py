@@ -83,7 +83,7 @@ def task_result(files: TaskFiles, results: ResultsFile, notes: list[str], shelf:
         spec=spec,
         documents=documents,
         metrics=metrics,
-        headline=_headline(metrics, spec, (results.higher_is_better or {}).get(files.task) or {}),
+        headline=_headline(metrics, spec, results.higher_is_better_in(files.task)),
         recorded=[
             RecordedScore(judge=key.judge, value=float(recorded[key.judge]), n_cases=n_cases, caveat=caveat)
             for key in metrics

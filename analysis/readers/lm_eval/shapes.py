@@ -53,6 +53,10 @@ class ResultsFile(Struct):
     lm_eval_version: str | None = None
     transformers_version: str | None = None
 
+    def higher_is_better_in(self, task: str) -> dict[str, Any]:
+        """By metric."""
+        return (self.higher_is_better or {}).get(task) or {}
+
 
 class DocumentRow(Struct):
     """A line of a samples file. It also has a key for each metric."""

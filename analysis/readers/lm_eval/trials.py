@@ -68,7 +68,7 @@ def _directions(results: Sequence[TaskResult]) -> dict[str, bool]:
     """For each judge whose task says which way is better, whether that is lower."""
     directions = {}
     for result in results:
-        declared = (result.results.higher_is_better or {}).get(result.task) or {}
+        declared = result.results.higher_is_better_in(result.task)
         for key in result.metrics:
             if isinstance(declared.get(key.metric), bool):
                 directions[key.judge] = not declared[key.metric]
@@ -87,8 +87,8 @@ def _task_results(request: ReadRequest, notes: list[str], shelf: TextShelf) -> l
 
 def _composite_notes(results: Sequence[TaskResult]) -> list[str]:
     tasks_by_judge: dict[str, dict[str, None]] = defaultdict(dict)
+    none = "no metric, as none is a number per document where higher is better"
     for result in results:
-        none = "no metric, as none is a number per document where higher is better"
         tasks_by_judge[result.headline.judge if result.headline else none][result.task] = None
     return [f"The composite of {listing(tasks, 3)} is {judge}." for judge, tasks in tasks_by_judge.items()]
 

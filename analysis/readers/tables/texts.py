@@ -81,10 +81,9 @@ def _of_each_level(free: Mapping[str, Words], levels: Sequence[str], roles: Role
         own = {key: words - own_words for key, words in free.items() if own_words <= words}
         for key in _best(own, OUTPUT, BESIDE_OUTPUT):
             yield TextColumn(key, EvidenceKind.OUTPUT, level=level)
-        for key in [key for key, words in own.items() if words & REASON and not _without_score_words(words - REASON)][
-            :1
-        ]:
-            yield TextColumn(key, EvidenceKind.REASON, judge=judge, level=level)
+        reasons = [key for key, words in own.items() if words & REASON and not _without_score_words(words - REASON)]
+        if reasons:
+            yield TextColumn(reasons[0], EvidenceKind.REASON, judge=judge, level=level)
 
 
 def _without_score_words(words: Words) -> Words:

@@ -34,10 +34,15 @@ class WideQuestionError(OpenQuestionError):
             as_wide = replace(as_wide, scores=names)
         problem = f"Are {listing(names)} conditions (--wide), or judges of one (--score)?"
         super().__init__(problem, [as_wide, *otherwise], place=shape.cells.place)
-        others = [key for key in shape.names if key not in (case, *levels) and not DERIVED.fullmatch(key)]
-        has_other_numbers = any(shape.contents(key).could_be_scores for key in others)
-        self.is_plain = all(hints.are_models([name]) for name in names) and not has_other_numbers
-        self.is_plain = self.is_plain and not any(hints.has(name, hints.JUDGE | {"score"}) for name in names)
+        self.is_plain = _are_plainly_models(shape, case, levels)
+
+
+def _are_plainly_models(shape: Shape, case: str, levels: Sequence[str]) -> bool:
+    others = [key for key in shape.names if key not in (case, *levels) and not DERIVED.fullmatch(key)]
+    if any(shape.contents(key).could_be_scores for key in others):
+        return False
+    names = [shape.cells.typed(key) for key in levels]
+    return all(hints.are_models([name]) and not hints.has(name, hints.JUDGE | {"score"}) for name in names)
 
 
 def likely_levels(shape: Shape, candidates: Sequence[str]) -> list[str]:

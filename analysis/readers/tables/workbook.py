@@ -90,8 +90,9 @@ def _rows(sheet: CalamineSheet) -> Rows:
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     # A level is often merged down over the rows that it covers.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else ():
-            row[left] = rows[top][left]
+        if rows and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     return rows
 
 
