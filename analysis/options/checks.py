@@ -1,8 +1,9 @@
 """What all options share: accepting values as people pass them, and refusing those that make no sense."""
 
+import math
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sweepmart.analysis.core.errors import SweepmartError
 
@@ -31,6 +32,14 @@ def one_of(choices: type[Option], given: str, place: str) -> Option:
         return choices(given)
     except ValueError:
         raise SweepmartError(f"{place} must be {' or '.join(choices)}, not {given!r}.") from None
+
+
+def number_or_nan(given: Any) -> float:
+    """NaN fails every test of range, so one refusal serves for what is no number too."""
+    try:
+        return float(given)
+    except (TypeError, ValueError):
+        return math.nan
 
 
 def require_fraction(value: float, name: str, below: float = 1) -> None:

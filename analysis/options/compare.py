@@ -1,6 +1,5 @@
 """What users choose when they compare."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,7 +7,7 @@ from enum import StrEnum
 from sweepmart.analysis.core import limits
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.options.analysis import NO_TAG
-from sweepmart.analysis.options.checks import one_of, require_fraction, settle, settle_names
+from sweepmart.analysis.options.checks import number_or_nan, one_of, require_fraction, settle, settle_names
 from sweepmart.analysis.options.usage import checked_budgets
 
 DEFAULT_PERMUTATIONS = 4000
@@ -38,10 +37,7 @@ class Floor:
 
 def floor_of(text: str) -> Floor:
     place, _, number = text.rpartition("=")
-    try:
-        value = float(number)
-    except ValueError:
-        value = math.nan
+    value = number_or_nan(number)
     if not 0 <= value <= 1:
         raise SweepmartError(f"--floor takes a mean from 0 to 1, as in 0.7 or model=small=0.6, not {text!r}.")
     return Floor(place=place.strip() or None, value=value)

@@ -67,10 +67,8 @@ class LoadOptions:
     truth: str | None = None  # a judge that holds trusted labels, and so stays outside the composite
 
     def __post_init__(self) -> None:
-        settle_names(
-            self, "ignore_judges", "factors", "scores", "tags", "lower_is_better", "higher_is_better", "also_read"
-        )
-        settle_names(self, "pool")
+        settle_names(self, "factors", "scores", "tags", "pool", "also_read")
+        settle_names(self, "ignore_judges", "lower_is_better", "higher_is_better")
         settle(self, "only", {key: as_wanted(values) for key, values in self.only.items()})
         ranges = self.ranges if isinstance(self.ranges, Mapping) else {None: self.ranges}
         settle(self, "ranges", {judge: checked_range(bounds, "--range") for judge, bounds in ranges.items()})

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.errors import SweepmartError
-from sweepmart.analysis.options.checks import one_of
+from sweepmart.analysis.options.checks import number_or_nan, one_of
 
 
 class Usage(StrEnum):
@@ -48,10 +48,7 @@ def checked_budgets(budgets: Mapping[str, float | str]) -> dict[str, float]:
 
 
 def _ratio(given: float | str) -> float:
-    try:
-        ratio = float(given)
-    except ValueError:
-        ratio = math.nan
+    ratio = number_or_nan(given)
     if not 0 < ratio < math.inf:
         raise SweepmartError(f"--budget takes a multiple of the baseline, as in cost=1.5, not {given!r}.")
     return ratio

@@ -13,6 +13,7 @@ from sweepmart.analysis.core.conditions import as_level, typed
 from sweepmart.analysis.core.documents import mapping
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.options.analysis import correction_named
+from sweepmart.analysis.options.checks import number_or_nan
 from sweepmart.analysis.options.load import Range, checked_range
 from sweepmart.analysis.scoring.config_layers import merged_sections, with_usual_spelling
 from sweepmart.analysis.scoring.rules import Rule
@@ -118,10 +119,7 @@ def _raw_judges(value: object) -> list[str]:
 def _weights(value: object) -> dict[str, float]:
     weights = {}
     for judge, text in mapping(value, "reward.weights").items():
-        try:
-            weights[judge] = float(text)
-        except (TypeError, ValueError):
-            weights[judge] = math.nan
+        weights[judge] = number_or_nan(text)
         if not 0 <= weights[judge] < 1e100:
             raise SweepmartError(f"reward.weights.{judge} must be a number of 0 or more.")
     if not any(weights.values()):
