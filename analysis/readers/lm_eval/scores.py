@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import listing
-from sweepmart.analysis.readers.base import LARGEST
-from sweepmart.analysis.readers.collector import LONGEST_TAG
+from sweepmart.analysis.readers.base import LARGEST, LONGEST_TAG
 from sweepmart.analysis.readers.details import fingerprint
 from sweepmart.analysis.readers.evidence import TextShelf, TrialTexts
 from sweepmart.analysis.readers.lm_eval.files import TaskFiles
@@ -84,7 +83,7 @@ def task_result(files: TaskFiles, results: ResultsFile, notes: list[str], shelf:
         spec=spec,
         documents=documents,
         metrics=metrics,
-        headline=_headline(metrics, spec, (results.higher_is_better or {}).get(files.task) or {}),
+        headline=_headline(metrics, spec, results.higher_is_better_in(files.task)),
         recorded=[
             RecordedScore(judge=key.judge, value=float(recorded[key.judge]), n_cases=n_cases, caveat=caveat)
             for key in metrics

@@ -45,10 +45,7 @@ def _read(request: ReadRequest) -> ReadRows:
 
     setups = [setup_of(result) for result in results]
     levels = levels_of(without_settled_digests(setups), request.options.factors, notes)
-    conditions = [
-        (*own.values(), *request.sources[result.files.source].levels.values())
-        for result, own in zip(results, levels, strict=True)
-    ]
+    conditions = [request.condition(result.files.source, own) for result, own in zip(results, levels, strict=True)]
     places = place_tasks(list(map(_task_run, results, conditions)), request.options, notes)
     # Tasks that share their cases have no tag of their own to weigh by.
     equal_weight = None if any(place.shares_cases for place in places.values()) else equal_weight_tag(results)
@@ -71,7 +68,7 @@ def _directions(results: Sequence[TaskResult]) -> dict[str, bool]:
     """For each judge whose task says which way is better, whether that is lower."""
     directions = {}
     for result in results:
-        declared = (result.results.higher_is_better or {}).get(result.task) or {}
+        declared = result.results.higher_is_better_in(result.task)
         for key in result.metrics:
             if isinstance(declared.get(key.metric), bool):
                 directions[key.judge] = not declared[key.metric]
@@ -90,8 +87,8 @@ def _task_results(request: ReadRequest, notes: list[str], shelf: TextShelf) -> l
 
 def _composite_notes(results: Sequence[TaskResult]) -> list[str]:
     tasks_by_judge: dict[str, dict[str, None]] = defaultdict(dict)
+    none = "no metric, as none is a number per document where higher is better"
     for result in results:
-        none = "no metric, as none is a number per document where higher is better"
         tasks_by_judge[result.headline.judge if result.headline else none][result.task] = None
     return [f"The composite of {listing(tasks, 3)} is {judge}." for judge, tasks in tasks_by_judge.items()]
 

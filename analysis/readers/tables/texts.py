@@ -9,8 +9,8 @@ from sweepmart.analysis.core.wording import listing
 from sweepmart.analysis.readers.evidence import cleared_and_cut, evidence_rows
 from sweepmart.analysis.readers.tables import headers, hints
 from sweepmart.analysis.readers.tables.cells import Cells
-from sweepmart.analysis.readers.tables.files import CELL, ROW
 from sweepmart.analysis.readers.tables.roles import Roles
+from sweepmart.analysis.readers.tables.table_file import CELL, ROW
 from sweepmart.analysis.records.evidence import EvidenceKind
 
 # In order of preference.
@@ -81,10 +81,9 @@ def _of_each_level(free: Mapping[str, Words], levels: Sequence[str], roles: Role
         own = {key: words - own_words for key, words in free.items() if own_words <= words}
         for key in _best(own, OUTPUT, BESIDE_OUTPUT):
             yield TextColumn(key, EvidenceKind.OUTPUT, level=level)
-        for key in [key for key, words in own.items() if words & REASON and not _without_score_words(words - REASON)][
-            :1
-        ]:
-            yield TextColumn(key, EvidenceKind.REASON, judge=judge, level=level)
+        reasons = [key for key, words in own.items() if words & REASON and not _without_score_words(words - REASON)]
+        if reasons:
+            yield TextColumn(reasons[0], EvidenceKind.REASON, judge=judge, level=level)
 
 
 def _without_score_words(words: Words) -> Words:
