@@ -135,7 +135,8 @@ def _with_condition_ids(
     grid = [{c.removeprefix(LEVEL): level for c, level in row.items()} for row in distinct.iter_rows(named=True)]
     ids = identify_conditions(grid, given)
     distinct = distinct.with_columns(condition_id=pl.Series(ids))
-    return trials.join(distinct, on=columns, maintain_order="left"), dict(zip(ids, grid, strict=True))
+    of_trials = trials.select(columns).join(distinct, on=columns, how="left", maintain_order="left")
+    return trials.with_columns(of_trials["condition_id"]), dict(zip(ids, grid, strict=True))
 
 
 def identify_conditions(grid: Sequence[Levels], given: Mapping[tuple[str, str], str]) -> list[str]:
@@ -147,8 +148,10 @@ def identify_conditions(grid: Sequence[Levels], given: Mapping[tuple[str, str], 
 
 
 def _with_replications(trials: pl.DataFrame, conditions: Mapping[str, Levels]) -> pl.DataFrame:
-    claim = ["condition_id", "case_id", "outer_run", "run"]
-    trials = trials.with_columns(repeat=pl.int_range(pl.len()).over(claim))
+    claims = trials.select("condition_id", "case_id", "outer_run", "run")
+    are_distinct = claims.hash_rows().n_unique() == claims.height  # quick, where a group for each trial is not
+    repeat = pl.lit(0, pl.Int64) if are_distinct else pl.int_range(pl.len()).over(claims.columns)
+    trials = trials.with_columns(repeat=repeat)
     if (twice := trials.filter(pl.col("run").is_not_null() & (pl.col("repeat") > 0))).height:
         row = twice.row(0, named=True)
         raise SweepmartError(

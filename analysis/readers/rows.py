@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -164,6 +164,13 @@ class SweepRows(Rows):
             (self.tags, ("case_id", "tag")),
         )
         for frame, key in keyed:
-            for chunk in frame.sort(key).iter_slices(500_000):
+            for chunk in _sorted(frame, key).iter_slices(500_000):
                 digest.update(chunk.write_csv(include_header=False).encode())
         return digest.hexdigest()
+
+
+def _sorted(frame: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
+    """As `frame.sort(key)`, but faster, since each distinct text is compared only once."""
+    texts = [column for column in key if frame.schema[column] == pl.String]
+    ranks = {column: pl.col(column).cast(pl.Enum(frame[column].unique().sort())).to_physical() for column in texts}
+    return frame.sort(ranks.get(column, column) for column in key)
