@@ -1,6 +1,5 @@
 """From a sweep's marts to its analysis."""
 
-import uuid
 from collections.abc import Sequence
 
 import polars as pl
@@ -13,6 +12,7 @@ from sweepmart.analysis.analyze.deciding import decision_for
 from sweepmart.analysis.analyze.design_notes import design_notes
 from sweepmart.analysis.analyze.disagreement import opposite_orders
 from sweepmart.analysis.analyze.fitted import composite_grid, correction_of, fit_sweep
+from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.options.analysis import AnalysisOptions, CaseRule, Method
 from sweepmart.analysis.records.analysis import Analysis, AnalysisSummary, CellMean, ExcludedCase
 from sweepmart.analysis.records.sweep import Sweep
@@ -42,7 +42,7 @@ def analyse(sweep: Sweep, marts: SweepMarts, options: AnalysisOptions) -> Analys
     criteria = anova.information_criteria(grid) if len(tests.factors) > 1 and is_plain else None
     observed = [*marts.conditions, *marts.partial]
     summary = AnalysisSummary(
-        analysis_id=uuid.uuid4().hex[:16],
+        analysis_id=new_id(),
         sweep_id=sweep.sweep_id,
         sweep=sweep.name,
         generated_at=now(),

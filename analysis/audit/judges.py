@@ -1,11 +1,11 @@
 """Each judge's means and errors, how the judges agree, and how far each is from trusted labels."""
 
-import uuid
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.secrets import excerpt, redact
 from sweepmart.analysis.records.judges import JudgeAgreement, JudgeBias, JudgeMean, JudgeReview, JudgeReviewSummary
 from sweepmart.analysis.records.sweep import Sweep
@@ -24,7 +24,7 @@ def review_judges(session: Session, sweep: Sweep, truth: str | None) -> JudgeRev
     means = select(session, JudgeMean, f"marts.judge_summaries {named} {where}")
     return JudgeReview(
         summary=JudgeReviewSummary(
-            review_id=uuid.uuid4().hex[:16], sweep_id=sweep.sweep_id, sweep=sweep.name, generated_at=now(), truth=truth
+            review_id=new_id(), sweep_id=sweep.sweep_id, sweep=sweep.name, generated_at=now(), truth=truth
         ),
         means=[_without_credentials(mean) for mean in means],
         agreements=select(session, JudgeAgreement, f"marts.judge_agreements {where}"),

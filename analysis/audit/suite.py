@@ -1,11 +1,11 @@
 """Which cases never pass, always pass, are flaky or are inverted."""
 
-import uuid
 from dataclasses import fields, replace
 from typing import Any
 
 import polars as pl
 
+from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.secrets import redact
 from sweepmart.analysis.records.cases import Audit, AuditedCase, AuditSummary, CaseKind
 from sweepmart.analysis.records.sweep import Sweep
@@ -33,7 +33,7 @@ def audit_cases(session: Session, sweep: Sweep) -> Audit:
 
     n_varying = summaries.filter(pl.col("mean") > 0, pl.col("mean") < 1).height
     summary = AuditSummary(
-        audit_id=uuid.uuid4().hex[:16],
+        audit_id=new_id(),
         sweep_id=sweep.sweep_id,
         sweep=sweep.name,
         generated_at=now(),

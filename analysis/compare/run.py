@@ -1,6 +1,5 @@
 """One comparison, from two stored sweeps to its record."""
 
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +32,7 @@ from sweepmart.analysis.compare.track_record import with_track_records
 from sweepmart.analysis.compare.usage import budget_reasons, usage_changes, with_budgets
 from sweepmart.analysis.core.conditions import Levels
 from sweepmart.analysis.core.errors import NeedsFlagsError, SweepmartError
+from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.secrets import redact, redact_values
 from sweepmart.analysis.options.analysis import NO_TAG
 from sweepmart.analysis.options.compare import CompareOptions, Unit
@@ -182,7 +182,7 @@ def comparison_of(
     remarks = [Reason(kind=ReasonKind.REMARK, effect=Effect.NONE, text=text) for text in lined_up.remarks]
     layered = layered_report(sides, scheme, flat, options) if options.full else None
     summary = ComparisonSummary(
-        comparison_id=uuid.uuid4().hex[:16],
+        comparison_id=new_id(),
         sweep_id=ids[pairing.CANDIDATE],
         baseline_id=ids[pairing.BASELINE],
         candidate=names[pairing.CANDIDATE],

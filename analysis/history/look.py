@@ -1,12 +1,12 @@
 """One look at a name's history, from its stored cells to its record."""
 
 import itertools
-import uuid
 from collections.abc import Sequence
 
 import numpy as np
 
 from sweepmart.analysis.core.errors import SweepmartError
+from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.progress import Progress
 from sweepmart.analysis.core.secrets import redact_values
 from sweepmart.analysis.core.wording import count
@@ -68,7 +68,7 @@ def look_at(engine: Engine, steps: Sequence[Step], alpha: float) -> History:
 
     odd_loads = [row for stretch in stretches for row in stretch.found.odd_loads]
     summary = HistorySummary(
-        history_id=uuid.uuid4().hex[:16],
+        history_id=new_id(),
         sweep_id=steps[-1].sweep.sweep_id,
         sweep=steps[-1].sweep.name,
         generated_at=now(),
