@@ -18,7 +18,8 @@ from sweepmart.analysis.records.comparison import Scheme
 from sweepmart.analysis.stats.changes.design import CASE_AXIS, Sides
 from sweepmart.analysis.stats.changes.estimates import pooled
 from sweepmart.analysis.stats.grid import ROUNDING
-from sweepmart.analysis.warehouse.case_tags import UNTAGGED
+from sweepmart.analysis.warehouse.case_tags import UNTAGGED, CaseTag
+from sweepmart.analysis.warehouse.engine import Session
 
 TagsByCase = Mapping[str, Mapping[str, str]]  # by tag, then case
 TagValues = Mapping[str, Sequence[str]]  # by tag, in the order of the cases
@@ -28,6 +29,11 @@ MOST_TAGS = 10
 MOST_CATEGORIES = 60
 FEWEST_CASES = 8  # fewer could hardly show a fall
 STANDS_APART = 2  # standard errors from the rest of its condition
+
+
+def read_tags(session: Session, sweep_id: str) -> TagsByCase:
+    tags = session.frame(f"select tag, case_id, value from raw.case_tags where sweep_id = '{sweep_id}'")
+    return {tag: dict(rows.drop("tag").rows()) for (tag,), rows in tags.partition_by("tag", as_dict=True).items()}
 
 
 def shared_tags(before: TagsByCase, after: TagsByCase, cases: Sequence[str], factors: Collection[str]) -> TagValues:
@@ -51,6 +57,13 @@ def with_named_tag(sides: Sides, tags: TagValues, by: str | None) -> Sides:
         if tag and tag in tags:
             return replace(sides, tag=tag, tag_values=tags[tag])
     return sides
+
+
+def tags_to_search(shared: TagValues, cluster: CaseTag | None, by: str | None) -> TagValues:
+    """A cluster is one observation, so it cannot be shown to fall."""
+    if by == NO_TAG:
+        return {}
+    return categorical({tag: values for tag, values in shared.items() if cluster is None or tag != cluster.name})
 
 
 def categorical(tags: TagValues) -> TagValues:

@@ -34,10 +34,26 @@ class Candidate:
         return dict(zip(self.conditions, condition_names(list(self.conditions.values())), strict=True))
 
 
-def read_cells(session: Session, sweep_id: str, conditions: Mapping[str, Levels]) -> pl.DataFrame:
+def read_candidate(
+    session: Session,
+    sweep_id: str,
+    conditions: Mapping[str, Levels],
+    cases: Sequence[str],
+    tags: tuple[TagsByCase, TagsByCase],
+    equal_weight: CaseTag | None,
+) -> Candidate:
+    """`cases` are those of the matched conditions. Where the sides tag a case differently, the baseline decides."""
     columns = "condition_id, case_id, mean_as_zero, mean_left_out"
     cells = session.frame(f"select {columns} from marts.cell_readings where sweep_id = '{sweep_id}'")
-    return cells.filter(pl.col("condition_id").is_in(list(conditions)))
+    cells = cells.filter(pl.col("condition_id").is_in(list(conditions)))
+    before, after = tags
+    return Candidate(
+        cells=cells,
+        conditions=conditions,
+        known_cases=frozenset([*cases, *cells["case_id"]]),
+        tags={tag: {**after.get(tag, {}), **before.get(tag, {})} for tag in {*before, *after}},
+        equal_weight=equal_weight,
+    )
 
 
 def policy_reasons(candidate: Candidate, must_pass: Sequence[str], floors: Sequence[Floor]) -> Iterator[Reason]:

@@ -8,8 +8,9 @@ from scipy import special
 from benchmarks.calibration.gate import summarised
 from benchmarks.calibration.harness import each, generator
 from benchmarks.tables import Section
+from sweepmart.analysis.compare.lining_up import LinedUp
 from sweepmart.analysis.compare.readings import Attendance, read_both_ways
-from sweepmart.analysis.compare.run import LinedUp, comparison_of
+from sweepmart.analysis.compare.run import comparison_of
 from sweepmart.analysis.options.compare import CompareOptions
 from sweepmart.analysis.records.comparison import Comparison, Scheme, Verdict
 from sweepmart.analysis.stats.changes.design import Measure, Sides

@@ -4,9 +4,10 @@ import numpy as np
 
 from sweepmart.analysis import CompareOptions
 from sweepmart.analysis.compare.coverage import gaps_within_conditions
+from sweepmart.analysis.compare.lining_up import LinedUp
 from sweepmart.analysis.compare.matching import match_conditions
 from sweepmart.analysis.compare.readings import Attendance, read_both_ways
-from sweepmart.analysis.compare.run import LinedUp, comparison_of
+from sweepmart.analysis.compare.run import comparison_of
 from sweepmart.analysis.records.comparison import Scheme
 from sweepmart.analysis.report.comparison import comparison_blocks
 from sweepmart.analysis.report.comparison_json import comparison_json
