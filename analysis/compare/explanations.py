@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sweepmart.analysis.compare.findings import Finding, Findings, Scope
 from sweepmart.analysis.compare.flat import Flat
-from sweepmart.analysis.compare.margins import Bound, Needed
+from sweepmart.analysis.compare.margins import Bound
 from sweepmart.analysis.compare.readings import Readings, has_fewer_trials
+from sweepmart.analysis.compare.sizing import Needed
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.secrets import excerpt
 from sweepmart.analysis.core.wording import UNRECORDED, count, listing
@@ -62,7 +63,7 @@ def could_hide(sides: Sides, scope: Scope, flat: Flat) -> str:
 
 
 def not_upheld(sides: Sides, scope: Scope, flat: Flat) -> str:
-    as_scored = numbers.signed(_change(flat.readings[0], scope))
+    as_scored = numbers.signed(_change(flat.scored, scope))
     changes = _read_both_ways(sides, scope, flat, "errored, blank and lost trials")
     return (
         f"The change of {as_scored} {_subject(sides, scope)} is significant as scored, but not under every reading: "

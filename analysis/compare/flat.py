@@ -17,7 +17,7 @@ from sweepmart.analysis.stats.changes.design import CellAddress, Sample, Sides
 from sweepmart.analysis.stats.changes.detection import cell_limit
 from sweepmart.analysis.stats.changes.estimates import Estimate
 from sweepmart.analysis.stats.changes.ranges import Interval, family_intervals
-from sweepmart.analysis.stats.grid import ROUNDING
+from sweepmart.analysis.stats.grid import ROUNDING, Indices
 
 MOVERS_PER_MEASURE = 5
 
@@ -26,11 +26,26 @@ MOVERS_PER_MEASURE = 5
 class Flat:
     """`addresses`, `samples` and `cells` line up."""
 
-    addresses: Sequence[CellAddress]
-    samples: Sequence[Sample]
     cells: Sequence[CellChange]
     pools: Sequence[Pool]
     readings: Sequence[Findings]  # as scored; then, if any trial is flawed, with those at their worst and left out
+
+    @property
+    def scored(self) -> Findings:
+        return self.readings[0]
+
+    @property
+    def addresses(self) -> Sequence[CellAddress]:
+        return self.scored.addresses
+
+    @property
+    def samples(self) -> Sequence[Sample]:
+        return self.scored.samples
+
+    @cached_property
+    def cases(self) -> Indices:
+        """Those that are compared in any cell."""
+        return np.unique(np.concatenate([address.cases for address in self.addresses]))
 
     @property
     def counted(self) -> list[Pool | CellChange]:
@@ -40,7 +55,7 @@ class Flat:
     @cached_property
     def estimates(self) -> list[Estimate]:
         """By cell."""
-        return [finding.estimate for finding in self.readings[0].cells.values()]
+        return [finding.estimate for finding in self.scored.cells.values()]
 
     def addresses_of(self, cell_numbers: Sequence[int]) -> list[CellAddress]:
         return [self.addresses[number] for number in cell_numbers]
@@ -70,9 +85,11 @@ def flat_table(sides: Sides, scheme: Scheme, q: float, other_readings: Sequence[
         limit = cell_limit(sides, scheme, address, sample, finding.estimate, cell_q / len(scored.addresses))
         fields = _change_fields(sides, scope, upheld, intervals[scope], address.axes)
         cells.append(CellChange(**fields, part=scope.part, flagged=upheld.flagged, detection_limit=limit))
-    return Flat(
-        addresses=scored.addresses, samples=scored.samples, cells=cells, pools=pools, readings=[scored, *others]
-    )
+    return Flat(cells=cells, pools=pools, readings=[scored, *others])
+
+
+def clusters_compared(sides: Sides, flat: Flat) -> int | None:
+    return None if sides.clusters is None else len(np.unique(sides.clusters[flat.cases]))
 
 
 def movers(sides: Sides, scheme: Scheme, flat: Flat) -> list[Mover]:

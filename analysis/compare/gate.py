@@ -7,9 +7,10 @@ from functools import cached_property
 from sweepmart.analysis.compare import explanations as say
 from sweepmart.analysis.compare.findings import Finding, Scope
 from sweepmart.analysis.compare.flat import Flat
-from sweepmart.analysis.compare.margins import Bound, Needed, Obstacle, bounds_of, margin_to_clear, size_needed
+from sweepmart.analysis.compare.margins import Bound, Obstacle, bounds_of, margin_to_clear
 from sweepmart.analysis.compare.measures import ERRORED
 from sweepmart.analysis.compare.readings import Readings, has_fewer_trials
+from sweepmart.analysis.compare.sizing import Needed, size_needed
 from sweepmart.analysis.core.wording import flag
 from sweepmart.analysis.options.compare import CompareOptions, FailOn
 from sweepmart.analysis.records.comparison import (
@@ -76,7 +77,7 @@ class Gate:
         reasons.sort(key=_importance)
         reasons[1:1] = [_note(ReasonKind.FLAWED_TRIALS, text) for text in say.flawed_trials(self.readings)]
         if outcome == Outcome.CANNOT_TELL:
-            advice = self._advice(reasons, bounds, needed)
+            advice = self._advice(reasons, too_wide, needed)
             reasons += [_note(ReasonKind.ADVICE, text) for text in advice]
         return Ruling(
             outcome=outcome,
@@ -107,7 +108,7 @@ class Gate:
     def _failures(self) -> Iterator[Reason]:
         sides = self.readings.scored
         by_kind: dict[ReasonKind, dict[Scope, Finding]] = {}
-        for scope, finding in self.flat.readings[0].worsenings.items():
+        for scope, finding in self.flat.scored.worsenings.items():
             measure = sides.measures[scope.measure]
             if measure.is_event and measure.name == ERRORED:
                 kind = ReasonKind.MORE_ERRORS
@@ -165,7 +166,7 @@ class Gate:
             )
             return
         doubtful = [bound.scope for bound in bounds if bound.obstacle == Obstacle.FLAWS]
-        already_worse = self.flat.readings[0].worsenings
+        already_worse = self.flat.scored.worsenings
         for reading in self.flat.readings[1:]:
             for scope in reading.worsenings:
                 if scope not in already_worse and sides.measures[scope.measure].has_margin:
@@ -190,7 +191,7 @@ class Gate:
                 text += " Allowed by --allow-inconclusive."
         yield Reason(kind=ReasonKind.TOO_SMALL, effect=effect, text=text)
 
-    def _advice(self, reasons: Sequence[Reason], bounds: Sequence[Bound], needed: Needed | None) -> Iterator[str]:
+    def _advice(self, reasons: Sequence[Reason], too_wide: Sequence[Bound], needed: Needed | None) -> Iterator[str]:
         """Names a flag only where following it cannot hide what went wrong."""
         blocking = {reason.kind for reason in reasons if reason.effect == Effect.BLOCKS}
         lacks_trials = bool(blocking & {ReasonKind.LOST_TRIALS, ReasonKind.UNEVEN_REPLICATIONS})
@@ -206,12 +207,11 @@ class Gate:
             renames = flag("--rename", *self.likely_renames) or "--rename FACTOR:OLD=NEW"
             yield f"If a level was renamed, add {renames} to compare it."
         elif blocking == {ReasonKind.TOO_SMALL}:
-            yield from self._advice_on_size(bounds, needed)
+            yield from self._advice_on_size(too_wide, needed)
         elif not lacks_trials:
             yield "If the loss is intended, --allow-missing judges what is left."
 
-    def _advice_on_size(self, bounds: Sequence[Bound], needed: Needed | None) -> Iterator[str]:
-        too_wide = [bound for bound in bounds if bound.obstacle]
+    def _advice_on_size(self, too_wide: Sequence[Bound], needed: Needed | None) -> Iterator[str]:
         if margins := self._margins_that_pass(too_wide):
             yield f"It would pass now with {margins}, which promises less."
         if needed is None:

@@ -22,12 +22,7 @@ from sweepmart.analysis.core.errors import NeedsFlagsError, SweepmartError
 from sweepmart.analysis.core.secrets import redact, redact_values
 from sweepmart.analysis.options.compare import CompareOptions, Unit
 from sweepmart.analysis.options.reducer import MEAN, Reducer
-from sweepmart.analysis.records.comparison import (
-    Gap,
-    Reason,
-    Scheme,
-    UsageChange,
-)
+from sweepmart.analysis.records.comparison import Gap, Reason, Scheme, UsageChange
 from sweepmart.analysis.stats.changes.design import choose_scheme
 from sweepmart.analysis.warehouse import catalog
 from sweepmart.analysis.warehouse.engine import Session

@@ -40,7 +40,7 @@ def _fallen_cells(sides: Sides, flat: Flat) -> list[CellAddress]:
     """Those flagged as worse. A condition, or a whole measure, that fell with none flagged gives all of its own."""
     cells = zip(flat.addresses, flat.cells, strict=True)
     fallen = [address for address, cell in cells if cell.flagged and cell.direction == Direction.WORSE]
-    pools = [scope for scope in flat.readings[0].worsenings if scope.part is None]
+    pools = [scope for scope in flat.scored.worsenings if scope.part is None]
     for pool in sorted(pools, key=lambda scope: scope.condition is None):
         if not any(_is_within(address, pool) for address in fallen):
             fallen += [address for address in flat.addresses if _is_within(address, pool)]

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from sweepmart.analysis.compare import categories
 from sweepmart.analysis.compare.causes import with_causes
-from sweepmart.analysis.compare.flat import flat_table, movers
+from sweepmart.analysis.compare.flat import clusters_compared, flat_table, movers
 from sweepmart.analysis.compare.gate import Gate
 from sweepmart.analysis.compare.layers import layered_report
 from sweepmart.analysis.compare.lining_up import LinedUp, line_up
-from sweepmart.analysis.compare.margins import clusters_compared
 from sweepmart.analysis.compare.moved_cases import all_moved_cases, worst_cases
 from sweepmart.analysis.compare.paired_rows import BASELINE, CANDIDATE
 from sweepmart.analysis.compare.references import Reference
@@ -20,13 +17,7 @@ from sweepmart.analysis.compare.usage import budget_reasons, with_budgets
 from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.secrets import redact
 from sweepmart.analysis.options.compare import CompareOptions
-from sweepmart.analysis.records.comparison import (
-    Comparison,
-    ComparisonSummary,
-    Effect,
-    Reason,
-    ReasonKind,
-)
+from sweepmart.analysis.records.comparison import Comparison, ComparisonSummary, Effect, Reason, ReasonKind
 from sweepmart.analysis.warehouse.engine import Engine
 from sweepmart.analysis.warehouse.tables import now
 
@@ -50,9 +41,8 @@ def compare(engine: Engine, ids: tuple[str, str], request: Request) -> Compariso
     matches = dict(zip(lined_up.readings.scored.condition_names, lined_up.matches, strict=True))
     with engine.reading() as session:
         cases = with_causes(session, ids, matches, comparison.cases)
-        return replace(
-            comparison, cases=with_track_records(session, ids[BASELINE], request.earlier_ids, matches, cases)
-        )
+        cases = with_track_records(session, ids[BASELINE], request.earlier_ids, matches, cases)
+    return replace(comparison, cases=cases)
 
 
 def comparison_of(
@@ -93,7 +83,7 @@ def comparison_of(
         condition_margin=options.margin_per_condition,
         measures=[measure.name for measure in sides.measures],
         n_conditions=len(sides.conditions),
-        n_cases=len(np.unique(np.concatenate([address.cases for address in flat.addresses]))),
+        n_cases=len(flat.cases),
         cluster_tag=lined_up.tags.cluster.name if lined_up.tags.cluster else None,
         n_clusters=clusters_compared(sides, flat),
         equal_weight=lined_up.tags.equal_weight.name if lined_up.tags.equal_weight else None,

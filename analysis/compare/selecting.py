@@ -4,13 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from sweepmart.analysis.compare.measures import (
-    JudgeContents,
-    Selection,
-    named_judges,
-    select_measures,
-    with_guards,
-)
+from sweepmart.analysis.compare.measures import JudgeContents, Selection, named_judges, select_measures, with_guards
 from sweepmart.analysis.compare.same_scoring import require_same_scoring
 from sweepmart.analysis.options.compare import CompareOptions
 from sweepmart.analysis.scoring.rules import Role, ScoringRules
