@@ -8,7 +8,6 @@ from sweepmart.analysis.compare import explanations as say
 from sweepmart.analysis.compare.findings import Finding, Scope
 from sweepmart.analysis.compare.flat import Flat
 from sweepmart.analysis.compare.margins import Bound, Obstacle, bounds_of, margin_to_clear
-from sweepmart.analysis.compare.measures import ERRORED
 from sweepmart.analysis.compare.readings import Readings, has_fewer_trials
 from sweepmart.analysis.compare.sizing import Needed, size_needed
 from sweepmart.analysis.core.wording import flag
@@ -110,7 +109,7 @@ class Gate:
         by_kind: dict[ReasonKind, dict[Scope, Finding]] = {}
         for scope, finding in self.flat.scored.worsenings.items():
             measure = sides.measures[scope.measure]
-            if measure.is_event and measure.name == ERRORED:
+            if measure.counts_errors:
                 kind = ReasonKind.MORE_ERRORS
             elif not measure.has_margin:
                 kind = ReasonKind.MORE_BLANKS

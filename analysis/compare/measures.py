@@ -58,10 +58,10 @@ def with_guards(selections: Sequence[Selection]) -> list[Selection]:
     built_in = {selection.measure.name for selection in selections if selection.judge is None}
     guards = []
     if ERRORED not in built_in:
-        guards.append(ERRORED)
+        guards.append(Measure(name=ERRORED, is_event=True, has_margin=False, counts_errors=True))
     if COMPOSITE in built_in:
-        guards.append(UNSCORED)
-    return [*selections, *(Selection(Measure(name, is_event=True, has_margin=False)) for name in guards)]
+        guards.append(Measure(name=UNSCORED, is_event=True, has_margin=False))
+    return [*selections, *map(Selection, guards)]
 
 
 def _selection(measure: Measure, judges: Mapping[str, JudgeContents]) -> Selection:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sweepmart.analysis.compare.measures import COMPOSITE, ERRORED, UNSCORED
+from sweepmart.analysis.compare.measures import COMPOSITE, UNSCORED
 from sweepmart.analysis.records.comparison import Scheme
 from sweepmart.analysis.stats.changes.design import Side, Sides
 from sweepmart.analysis.stats.grid import ROUNDING, Flags, Floats
@@ -74,7 +74,7 @@ def read_both_ways(scored: Sides, sound: Sides, before: Attendance, after: Atten
     if scheme != Scheme.CASE_SHUFFLE:
         is_due &= before.ran & after.ran
     # Errors are what these two measure, so none of their values is a flaw.
-    as_scored = np.array([not m.has_margin or (m.is_event and m.name == ERRORED) for m in scored.measures])
+    as_scored = np.array([measure.counts_errors or not measure.has_margin for measure in scored.measures])
     left_out = replace(
         scored,
         before=_merged(as_scored, scored.before, sound.before),

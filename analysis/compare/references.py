@@ -44,18 +44,23 @@ def references(
     if candidate is None:
         assert not isinstance(baseline, GivenFrame)
         candidate = baseline or catalog.resolve(sweeps, LATEST).name
-        if catalog.find(sweeps, candidate) is None and Path(candidate).exists():
-            raise SweepmartError(f"{candidate} needs a baseline: give a stored sweep or a path before it.")
-        name, colon, narrowing = (
-            candidate.partition(":") if catalog.find(sweeps, candidate) is None else (candidate, "", "")
-        )
-        baseline = f"{name}~1{colon}{narrowing}"
+        baseline = _load_before(sweeps, candidate)
     before, after = reference(sweeps, baseline or ""), reference(sweeps, candidate)
     same = [side.target.resolve() if isinstance(side.target, Path) else side.target for side in (before, after)]
     if same[0] == same[1] and before.narrowing == after.narrowing:
         raise SweepmartError(f"{before.text} and {after.text} are the same sweep. Name two, such as NAME~1 NAME.")
     _refuse_stale(after)
     return before, after
+
+
+def _load_before(sweeps: Sequence[Sweep], candidate: str) -> str:
+    """The baseline when none is given, narrowed as the candidate is."""
+    if catalog.find(sweeps, candidate) is not None:
+        return f"{candidate}~1"
+    if Path(candidate).exists():
+        raise SweepmartError(f"{candidate} needs a baseline: give a stored sweep or a path before it.")
+    name, colon, narrowing = candidate.partition(":")
+    return f"{name}~1{colon}{narrowing}"
 
 
 def name_of(sweeps: Sequence[Sweep], source: object) -> str | None:
@@ -78,7 +83,8 @@ def reference(sweeps: Sequence[Sweep], text: str | GivenFrame) -> Reference:
         target = catalog.find(sweeps, head) or (Path(head) if head and Path(head).exists() else None)
         if target and all(equals for _, equals, _ in pairs):
             return Reference(redact(text), target, {factor.strip(): level.strip() for factor, _, level in pairs}, head)
-    name = text.rpartition(":")[0] if "=" in text.rpartition(":")[2] and ":" in text else text
+    stem, colon, narrowing = text.rpartition(":")
+    name = stem if colon and "=" in narrowing else text
     try:
         catalog.resolve(sweeps, name)
     except SweepmartError as error:

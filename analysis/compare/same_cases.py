@@ -16,7 +16,7 @@ def with_the_baselines_ids(
     ingestion: Ingestion,
     pair_by: PairBy | str | None,
     *,
-    keeps_evidence: bool = True,
+    keeps_evidence: bool,
 ) -> tuple[Sweep, list[str]]:
     """The candidate or, if any id must change, a sweep derived from it; and what to say about the pairing."""
     with ingestion.engine.reading() as session:

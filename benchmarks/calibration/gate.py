@@ -22,7 +22,7 @@ FALLS = (0, 0.05, 0.10, 0.20)
 ONE_CONDITION_FALL = 0.20
 FLAKY_SHARE = 0.12
 PASS_RATE = 0.76
-MEASURES = (Measure("composite"), Measure("errored", is_event=True, has_margin=False))
+MEASURES = (Measure("composite"), Measure("errored", is_event=True, has_margin=False, counts_errors=True))
 
 
 @dataclass(frozen=True)
