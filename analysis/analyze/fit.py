@@ -11,9 +11,9 @@ from sweepmart.analysis.analyze.corrected import require_usable_labels, with_cor
 from sweepmart.analysis.analyze.deciding import decision_for
 from sweepmart.analysis.analyze.design_notes import design_notes
 from sweepmart.analysis.analyze.disagreement import opposite_orders
-from sweepmart.analysis.analyze.fitted import composite_grid, correction_of, fit_sweep
+from sweepmart.analysis.analyze.fitted import case_rule_of, composite_grid, correction_of, fit_sweep
 from sweepmart.analysis.core.ids import new_id
-from sweepmart.analysis.options.analysis import AnalysisOptions, CaseRule, Method
+from sweepmart.analysis.options.analysis import AnalysisOptions, Method
 from sweepmart.analysis.records.analysis import Analysis, AnalysisSummary, CellMean, ExcludedCase
 from sweepmart.analysis.records.sweep import Sweep
 from sweepmart.analysis.stats import anova, doubts
@@ -60,7 +60,7 @@ def analyse(sweep: Sweep, marts: SweepMarts, options: AnalysisOptions) -> Analys
         aic=criteria.aic if criteria else None,
         bic=criteria.bic if criteria else None,
         note=tests.note,
-        case_rule=CaseRule.COMMON if grid.is_complete else CaseRule.ALL,
+        case_rule=case_rule_of(grid),
         cluster_tag=marts.cluster.name if marts.cluster else None,
         n_clusters=None if grid.clusters is None else len(set(grid.clusters.tolist())),
         equal_weight=marts.equal_weight.name if marts.equal_weight else None,

@@ -9,7 +9,7 @@ from sweepmart.analysis.analyze.flaws import flaws_of
 from sweepmart.analysis.analyze.spending import cheaper_without_errors, costs_of
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import listing
-from sweepmart.analysis.options.analysis import AnalysisOptions, Control, Correction, Method
+from sweepmart.analysis.options.analysis import AnalysisOptions, CaseRule, Control, Correction, Method
 from sweepmart.analysis.stats.grid import Flags, Floats, Grid
 from sweepmart.analysis.stats.model import Model, fit_model, why_untestable
 from sweepmart.analysis.stats.readings import Reading, other_readings, with_missing_cases_failed
@@ -28,6 +28,11 @@ class Fitted:
 
 def correction_of(marts: SweepMarts, options: AnalysisOptions) -> Correction:
     return Correction(options.correction or marts.settings.config.matrix.correction or Correction.HOLM)
+
+
+def case_rule_of(grid: Grid) -> CaseRule:
+    """The one that gives this grid, whichever was asked for."""
+    return CaseRule.COMMON if grid.is_complete else CaseRule.ALL
 
 
 def composite_grid(marts: SweepMarts, cells: pl.DataFrame, column: str = "mean") -> Grid:

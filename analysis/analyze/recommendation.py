@@ -1,72 +1,19 @@
-"""The decision as it is stored: the statistics' choice, led by what to do today."""
+"""The decision in sentences, led by what to do today."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 
-from sweepmart.analysis.analyze.flaws import Flaws, in_words
+from sweepmart.analysis.analyze.flaws import in_words
+from sweepmart.analysis.analyze.situation import Situation, needs_a_rerun, unmeasured_conditions
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, listing
-from sweepmart.analysis.options.analysis import CaseRule
 from sweepmart.analysis.options.usage import Usage
-from sweepmart.analysis.records.analysis import Condition, Decision, Status
-from sweepmart.analysis.stats.decision import Choice
-from sweepmart.analysis.stats.pareto import costs_less
+from sweepmart.analysis.records.analysis import Condition, Status
 
 BOTH_WAYS = "whether trials that errored or have no score count as 0 or are left out"
 MISSING_FAILED = "missing cases are failures that left no row"
 
 
-@dataclass(frozen=True)
-class Situation:
-    """All that the sentences are made from. `conditions` are in the order of the choice's columns."""
-
-    choice: Choice
-    conditions: Sequence[Condition]
-    flaws: Sequence[Flaws]
-    margin: float
-    detectable: float | None
-    cases_needed: int | None
-    has_unsteady_runs: bool = False
-    has_clusters: bool = False
-    case_rule: CaseRule = CaseRule.COMMON
-    has_unlinked_sets: bool = False  # of conditions that share no case
-    errors_prevent_a_pick: bool = False  # more cases would give one, but for the flawed trials
-    usage: Usage = Usage.COST  # what is meant by cost
-    is_corrected: bool = False
-
-    @property
-    def pick(self) -> Condition:
-        return self.conditions[self.choice.pick]
-
-    @property
-    def has_costs(self) -> bool:
-        return self.pick.on_frontier is not None
-
-    @property
-    def leaders(self) -> list[Condition]:
-        """Those that no other is shown to be better than, the highest first."""
-        return _highest_first(condition for condition in self.conditions if condition.tied_with_best)
-
-    @property
-    def still_in(self) -> list[Condition]:
-        ruled_out = set(self.choice.ruled_out)
-        return _highest_first(own for column, own in enumerate(self.conditions) if column not in ruled_out)
-
-    def spent(self, condition: Condition) -> float:
-        return condition.per_trial(self.usage) or 0.0
-
-    def is_cheaper(self, condition: Condition, other: Condition) -> bool:
-        return bool(costs_less(self.spent(condition), self.spent(other)))
-
-    def names(self, columns: Iterable[int]) -> str:
-        return _names(self.conditions[column] for column in columns)
-
-
-def undecided(reason: str, flaws: Sequence[Flaws] = ()) -> Decision:
-    return _without_a_pick(["No recommendation.", reason], flaws)
-
-
-def described(condition: Condition, flaws: Sequence[Flaws], *, is_alone: bool) -> Decision:
+def description(condition: Condition, *, is_alone: bool) -> list[str]:
     """One condition, with nothing to choose between. Unless it `is_alone`, the others are partial."""
     subject = "The mean score is" if condition.condition == "all" else f"{condition.condition} scores"
     interval = numbers.interval(*condition.interval)
@@ -81,73 +28,28 @@ def described(condition: Condition, flaws: Sequence[Flaws], *, is_alone: bool) -
     else:
         sentences.append("No other has enough cases to rank; `sweepmart diff` compares two on the cases they share.")
     sentences.append("If its runs differ, say how with --factor COLUMN or --levels-from '{variant}'.")
-    return _without_a_pick(sentences, flaws)
+    return sentences
 
 
-def _without_a_pick(sentences: Sequence[str], flaws: Sequence[Flaws]) -> Decision:
-    if flaws:
-        sentences = [*sentences, f"Scores are missing: {in_words(flaws)}"]
-    return Decision(status=Status.NOT_ENOUGH_DATA, pick=None, tied=[], ruled_out=[], reason=" ".join(sentences))
-
-
-def decision_of(situation: Situation) -> Decision:
-    choice = situation.choice
-    ids = [condition.condition_id for condition in situation.conditions]
-    decision = Decision(
-        status=choice.status,
-        pick=ids[choice.pick],
-        tied=[ids[column] for column in choice.tied],
-        ruled_out=[ids[column] for column in choice.ruled_out],
-        reason=" ".join(_sentences(situation)),
-        detectable=situation.detectable,
-        cases_needed=situation.cases_needed,
-    )
-    if choice.status == Status.NOT_ENOUGH_DATA and needs_a_rerun(choice, situation.flaws):
-        return replace(decision, pick=None, tied=[])
-    return decision
-
-
-def needs_a_rerun(choice: Choice, flaws: Sequence[Flaws]) -> bool:
-    """Then more cases are the wrong advice: they would fail as often."""
-    return choice.rests_on_errors or choice.rests_on_missing_cases or bool(_unmeasured(flaws))
-
-
-def _unmeasured(flaws: Sequence[Flaws]) -> list[str]:
-    return [own.condition for own in flaws if own.n_sound == 0]
-
-
-def _highest_first(conditions: Iterable[Condition]) -> list[Condition]:
-    return sorted(conditions, key=lambda condition: condition.rank or 0)
-
-
-def _names(conditions: Iterable[Condition]) -> str:
-    return listing((condition.condition for condition in conditions), 3, "; ")
-
-
-def _with_figures(condition: Condition, situation: Situation) -> str:
-    price = f", {situation.usage.amount(situation.spent(condition))} a trial" if situation.has_costs else ""
-    return f"{condition.condition} (mean {numbers.score(condition.score)}{price})"
-
-
-def _sentences(situation: Situation) -> list[str]:
+def recommendation(situation: Situation) -> list[str]:
     choice = situation.choice
     if not any(condition.max for condition in situation.conditions):
         return [_all_zero(situation)]
-    if choice.rests_on_errors or _unmeasured(situation.flaws):
+    if choice.rests_on_errors or unmeasured_conditions(situation.flaws):
         return _held_back(situation)
     if choice.rests_on_missing_cases:
         return _held_back_by_missing_cases(situation)
     if choice.status == Status.CLEAR:
         sentences = [_use_it(situation)]
         if choice.tied:
-            sentences.append(f"It ties with {situation.names(choice.tied)}.")
+            sentences.append(f"It ties with {_names(situation.at(choice.tied))}.")
     else:
         sentences = [*_so_far(situation), *_what_would_settle_it(situation)]
     if choice.spared:
         flaws = in_words(situation.flaws)
-        sentences.append(f"Ruling out {situation.names(choice.spared)} depends on {BOTH_WAYS}: {flaws}")
+        sentences.append(f"Ruling out {_names(situation.at(choice.spared))} depends on {BOTH_WAYS}: {flaws}")
     if choice.spared_by_missing_cases:
-        names = situation.names(choice.spared_by_missing_cases)
+        names = _names(situation.at(choice.spared_by_missing_cases))
         sentences.append(f"Ruling out {names} depends on whether {MISSING_FAILED}: {in_words(situation.flaws)}")
         sentences.append(_if_simply_not_run(situation))
     return sentences
@@ -239,7 +141,7 @@ def _what_would_settle_it(situation: Situation) -> list[str]:
 
 def _all_zero(situation: Situation) -> str:
     flaws = situation.flaws
-    if len(_unmeasured(flaws)) >= len(situation.conditions):
+    if len(unmeasured_conditions(flaws)) >= len(situation.conditions):
         return f"No recommendation: nothing was measured, since {in_words(flaws)} Mend the cause and run it again."
     sentence = "No recommendation: every trial scored 0, so check the gates and judges."
     if flaws:
@@ -249,10 +151,10 @@ def _all_zero(situation: Situation) -> str:
 
 def _held_back(situation: Situation) -> list[str]:
     choice = situation.choice
-    unmeasured = _unmeasured(situation.flaws)
+    unmeasured = unmeasured_conditions(situation.flaws)
     cause = f"the answer depends on {BOTH_WAYS}"
     if choice.undercut_by:
-        rivals = situation.names(choice.undercut_by)
+        rivals = _names(situation.at(choice.undercut_by))
         verb = "cost" if situation.usage == Usage.COST else "take"
         cause = f"errors may be why {situation.pick.condition} seems to {verb} no more than {rivals}"
     advice = "Rerun those first."
@@ -289,3 +191,12 @@ def _ruled_out(situation: Situation) -> list[str]:
     if not situation.choice.ruled_out:
         return []
     return [f"{count(len(situation.choice.ruled_out), 'condition')} ruled out; still in: {_names(situation.still_in)}."]
+
+
+def _names(conditions: Iterable[Condition]) -> str:
+    return listing((condition.condition for condition in conditions), 3, "; ")
+
+
+def _with_figures(condition: Condition, situation: Situation) -> str:
+    price = f", {situation.usage.amount(situation.spent(condition))} a trial" if situation.has_costs else ""
+    return f"{condition.condition} (mean {numbers.score(condition.score)}{price})"

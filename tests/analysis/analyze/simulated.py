@@ -4,9 +4,9 @@ import numpy as np
 
 from sweepmart.analysis import AnalysisOptions, Condition, Correction, Status
 from sweepmart.analysis.analyze.conditions import with_places
-from sweepmart.analysis.analyze.deciding import situation_of
+from sweepmart.analysis.analyze.deciding import decision_of
 from sweepmart.analysis.analyze.fitted import Fitted
-from sweepmart.analysis.analyze.recommendation import decision_of
+from sweepmart.analysis.analyze.situation import situation_of
 from sweepmart.analysis.stats.decision import decide
 from sweepmart.analysis.stats.doubts import marked_terms
 from sweepmart.analysis.stats.grid import Grid
