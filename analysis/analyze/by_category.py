@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
-from sweepmart.analysis.analyze.fitted import Fitted
+from sweepmart.analysis.analyze.fitted import Fitted, compared_rows
 from sweepmart.analysis.records.analysis import CategoryMean
 from sweepmart.analysis.stats.categories import interaction_p
 from sweepmart.analysis.stats.contrasts import condition_gaps
@@ -26,7 +25,7 @@ def by_category(
     labels = np.array(marts.by.of(cases_of(marts.cells)))
     readings = [(grid, labels)]
     if fitted and fitted.readings and marts.readings is not None:
-        cells = marts.readings.filter(pl.col("condition_id").is_in(marts.condition_ids))
+        cells = compared_rows(marts, marts.readings)
         all_labels = np.array(marts.by.of(cases_of(cells)))
         readings += [(reading.model.grid, all_labels) for reading in fitted.readings]
     categories = sorted(set(labels.tolist()))

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from sweepmart.analysis.analyze.fitted import Fitted, correction_of
+from sweepmart.analysis.analyze.fitted import Fitted, compared_rows, correction_of
+from sweepmart.analysis.analyze.flaws import TRIAL_COUNTS
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import count
@@ -46,7 +47,7 @@ def require_usable_labels(marts: SweepMarts) -> None:
                 f"--truth: {condition.condition} has labels on {labelled}, and needs {FEWEST_LABELLED_CASES}. "
                 f"{DRAW_SOME}"
             )
-        _require_random(own, marts, condition)
+        _require_random(own, n_units, marts, condition)
         _require_heavy_categories(cases, marts, condition)
 
 
@@ -65,14 +66,11 @@ def _require_heavy_categories(labelled: Sequence[str], marts: SweepMarts, condit
         )
 
 
-def _require_random(labelled: pl.DataFrame, marts: SweepMarts, condition: ConditionMean) -> None:
+def _require_random(labelled: pl.DataFrame, n_units: int, marts: SweepMarts, condition: ConditionMean) -> None:
     """Labels on the judge's failures alone, say, would carry its errors there over to all the rest."""
     cells = marts.cells.filter(condition_id=condition.condition_id)
     overall = float(np.nanmean(cells["mean_without_errors"].to_numpy()))
     by_case = labelled.group_by("case_id").agg(pl.col("composite").mean())["composite"].to_numpy()
-    n_units = (
-        len(set(marts.cluster.clusters(labelled["case_id"].to_list()).tolist())) if marts.cluster else len(by_case)
-    )
     se = math.hypot((condition.std or 0) / math.sqrt(n_units), 1 / n_units)
     if abs(by_case.mean() - overall) > PLAINLY_CHOSEN * se:
         raise SweepmartError(
@@ -94,8 +92,8 @@ def with_corrections(marts: SweepMarts, fitted: Fitted, options: AnalysisOptions
     fitted = replace(fitted, model=refitted(fitted.model, corrected_means(marts, fitted.model.effects)))
     if marts.readings is None:
         return fitted
-    cells = marts.readings.filter(pl.col("condition_id").is_in(marts.condition_ids))
-    n_expected = pl.sum_horizontal("n_sound", "n_errored", "n_partial", "n_blank", "n_lost")
+    cells = compared_rows(marts, marts.readings)
+    n_expected = pl.sum_horizontal(TRIAL_COUNTS)
     sound = as_matrix(cells.with_columns(share=pl.col("n_sound") / n_expected), "share", marts.condition_ids)
 
     def read(reading: Reading, answered: Floats | None) -> Reading:

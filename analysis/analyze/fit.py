@@ -11,7 +11,7 @@ from sweepmart.analysis.analyze.corrected import require_usable_labels, with_cor
 from sweepmart.analysis.analyze.deciding import decision_for
 from sweepmart.analysis.analyze.design_notes import design_notes
 from sweepmart.analysis.analyze.disagreement import opposite_orders
-from sweepmart.analysis.analyze.fitted import case_rule_of, composite_grid, correction_of, fit_sweep
+from sweepmart.analysis.analyze.fitted import case_rule_of, compared_rows, composite_grid, correction_of, fit_sweep
 from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.options.analysis import AnalysisOptions, Method
 from sweepmart.analysis.records.analysis import Analysis, AnalysisSummary, CellMean, ExcludedCase
@@ -62,7 +62,7 @@ def analyse(sweep: Sweep, marts: SweepMarts, options: AnalysisOptions) -> Analys
         note=tests.note,
         case_rule=case_rule_of(grid),
         cluster_tag=marts.cluster.name if marts.cluster else None,
-        n_clusters=None if grid.clusters is None else len(set(grid.clusters.tolist())),
+        n_clusters=grid.n_clusters,
         equal_weight=marts.equal_weight.name if marts.equal_weight else None,
         control=str(fitted.model.pairs.control) if fitted and fitted.model.pairs.control else None,
         by_tag=marts.by.name if marts.by else None,
@@ -95,7 +95,7 @@ def _cells(marts: SweepMarts) -> Sequence[CellMean]:
 def _judge_grids(marts: SweepMarts) -> dict[str, Grid]:
     if marts.judge_cells is None:
         return {}
-    compared = marts.judge_cells.filter(pl.col("condition_id").is_in(marts.condition_ids))
+    compared = compared_rows(marts, marts.judge_cells)
     grids = {}
     for judge in sorted({row.judge for row in marts.judges}):
         cells = compared.filter(pl.col("judge") == judge)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sweepmart.analysis.analyze.flaws import flaws_of
+from sweepmart.analysis.analyze.flaws import TRIAL_COUNTS, flaws_of
 from sweepmart.analysis.analyze.spending import cheaper_without_errors, costs_of
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import listing
@@ -35,6 +35,11 @@ def case_rule_of(grid: Grid) -> CaseRule:
     return CaseRule.COMMON if grid.is_complete else CaseRule.ALL
 
 
+def compared_rows(marts: SweepMarts, cells: pl.DataFrame) -> pl.DataFrame:
+    """Without those of conditions that have no column in the grid."""
+    return cells.filter(pl.col("condition_id").is_in(marts.condition_ids))
+
+
 def composite_grid(marts: SweepMarts, cells: pl.DataFrame, column: str = "mean") -> Grid:
     grid = grid_of(marts, cells, marts.condition_ids, column)
     return replace(grid, luck=marts.unsteady.luck(marts.condition_ids)) if marts.unsteady else grid
@@ -59,7 +64,7 @@ def fit_sweep(marts: SweepMarts, grid: Grid, options: AnalysisOptions) -> Fitted
     flaws = flaws_of(marts)
     if marts.readings is None or not flaws:
         return fitted
-    cells = marts.readings.filter(pl.col("condition_id").is_in(marts.condition_ids))
+    cells = compared_rows(marts, marts.readings)
     as_zero = composite_grid(marts, cells, "mean_as_zero")
     if options.cases is None:  # whoever chooses knows that cases are missing
         fitted = replace(fitted, missing_failed=with_missing_cases_failed(model, as_zero, correction, options.alpha))
@@ -94,7 +99,7 @@ def _filled_to_fullest(cells: pl.DataFrame, condition_ids: Sequence[str]) -> Flo
 
     Heavy loss lowers the usual number of trials, but hardly that one. None if the two are the same.
     """
-    n_expected = pl.sum_horizontal("n_sound", "n_errored", "n_partial", "n_blank", "n_lost")
+    n_expected = pl.sum_horizontal(TRIAL_COUNTS)
     has_lost = (pl.col("n_lost") > 0).any().over("condition_id")
     share_of_fullest = n_expected / n_expected.max().over("condition_id")
     cells = cells.with_columns(share=pl.when(has_lost).then(share_of_fullest).otherwise(1.0))

@@ -10,6 +10,8 @@ from sweepmart.analysis.core.secrets import excerpt
 from sweepmart.analysis.core.wording import count, listing
 from sweepmart.analysis.warehouse.marts import SweepMarts
 
+TRIAL_COUNTS = ("n_sound", "n_errored", "n_partial", "n_blank", "n_lost")  # they add up to what a cell should have
+
 
 @dataclass(frozen=True)
 class Flaws:
@@ -41,7 +43,7 @@ def flaws_of(marts: SweepMarts) -> list[Flaws]:
     is_paired = marts.readings.height > n_cases
     names = {condition.condition_id: condition.condition for condition in marts.conditions}
     counts = marts.readings.group_by("condition_id").agg(
-        pl.col("n_sound", "n_errored", "n_partial", "n_blank", "n_lost").sum().cast(pl.Int64),
+        pl.col(TRIAL_COUNTS).sum().cast(pl.Int64),
         n_absent=n_cases - pl.len() if is_paired else pl.lit(0),
     )
     flaws = []

@@ -40,7 +40,7 @@ def cell_totals(marts: SweepMarts, cells: pl.DataFrame) -> tuple[Floats, Floats]
 
 
 def cheaper_without_errors(marts: SweepMarts, grid: Grid, costs: Floats) -> Flags:
-    if marts.readings is None or marts.cells.is_empty():
+    if marts.readings is None:
         return pareto.is_cheaper(costs)
     errors = marts.readings.select("condition_id", "case_id", n_with_errors=pl.col("n_errored") + pl.col("n_partial"))
     cells = marts.cells.join(errors, on=["condition_id", "case_id"])

@@ -95,7 +95,7 @@ def _forecast(matrix: Matrix, options: PlanOptions, like: SweepMarts) -> Forecas
         if replications := _whole(options.budget / round_cost / options.cases):
             on_replications = designer.design(options.cases, replications)
     needed = power.cases_needed(variance, asked[TWO_CONDITIONS], options.detect, matrix.replications, options.alpha)
-    n_clusters = None if grid.clusters is None else len(set(grid.clusters.tolist()))
+    n_clusters = grid.n_clusters
     if n_clusters:  # whole ones
         needed = math.ceil(math.ceil(needed * n_clusters / grid.n_cases) * grid.n_cases / n_clusters)
     return Forecast(

@@ -105,6 +105,10 @@ class Grid:
     def n_cases(self) -> int:
         return len(self.scores)
 
+    @property
+    def n_clusters(self) -> int | None:
+        return None if self.clusters is None else len(np.unique(self.clusters))
+
     def as_one_factor(self) -> "Grid":
         if len(self.factors) == 1:
             return self
