@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import special
 
 from sweepmart.analysis.options.analysis import Control, Correction
 from sweepmart.analysis.records.analysis import Contrast, ContrastType
@@ -14,7 +13,7 @@ from sweepmart.analysis.stats.differences import Difference, tested
 from sweepmart.analysis.stats.effects import Effects
 from sweepmart.analysis.stats.gaps import ABSENT, Gaps, each_alone, gaps_between
 from sweepmart.analysis.stats.grid import Flags, Floats, Grid, Indices
-from sweepmart.analysis.stats.intervals import agreeing_interval, critical_t, unseen_share
+from sweepmart.analysis.stats.intervals import agreeing_interval, critical_t, t_test_p, unseen_share
 
 NEVER_TOGETHER = "These levels never ran under the same settings of the other factors."
 MOST_LEVELS_WITH_ALL_PAIRS = 100
@@ -163,7 +162,7 @@ def _kept(
     is_tested = is_member[family.first, family.second] & (gaps.se[family.x, family.y] > 0)
     at = (family.x[is_tested], family.y[is_tested])
     adjusted = np.full(len(family.x), np.nan)
-    p_raw = 2 * special.stdtr(gaps.df[at], -np.abs(gaps.mean[at]) / gaps.se[at])
+    p_raw = t_test_p(gaps.mean[at], gaps.se[at], gaps.df[at])
     adjusted[is_tested] = adjust_all(p_raw.tolist(), correction)
     for number in kept:
         pair = Contrast(

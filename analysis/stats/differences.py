@@ -7,8 +7,8 @@ from scipy import special
 
 from sweepmart.analysis.records.analysis import Contrast
 from sweepmart.analysis.stats.grid import Floats
+from sweepmart.analysis.stats.intervals import t_test_p
 
-NO_SHARED_CASE = "No case has a score under both."
 IDENTICAL = "The two score the same on every case, so there is no variance to test."
 CONSTANT = "Every case differs by the same amount, so there is no t test; p_exact is the sign test."
 
@@ -25,17 +25,12 @@ class Difference:
         """Two-sided, by the t test. With no variance there is no evidence."""
         if self.se == 0:
             return 1.0
-        return float(2 * special.stdtr(self.df, -abs(self.estimate) / self.se))
-
-
-NOTHING_TO_COMPARE = Difference(estimate=0.0, se=0.0, df=0.0, n=0)
+        return float(t_test_p(self.estimate, self.se, self.df))
 
 
 def paired_difference(differences: Floats, noise: float) -> Difference:
     """The mean with Student's standard error, s / √n. What is no larger than `noise` is rounding, and counts as 0."""
     n = len(differences)
-    if n == 0:
-        return NOTHING_TO_COMPARE
     mean = float(differences.sum()) / n
     centred = differences - mean
     deviation = math.sqrt(float(centred @ centred) / max(n - 1, 1))
@@ -46,8 +41,6 @@ def paired_difference(differences: Floats, noise: float) -> Difference:
 
 def tested(pair: Contrast, difference: Difference) -> Contrast:
     """With its t test and 95% interval, or the sign test if every case differs by the same amount."""
-    if difference.n == 0:
-        return replace(pair, reason=NO_SHARED_CASE)
     estimate = difference.estimate
     se = difference.se
     df = difference.df

@@ -6,18 +6,18 @@ Contrasts, ranks, ties and the decision are all read from these intervals, so th
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from sweepmart.analysis.stats import welch
 from sweepmart.analysis.stats.changes import exact
 from sweepmart.analysis.stats.effects import FEWEST_DF, Effects, Projection
 from sweepmart.analysis.stats.grid import ROUNDING, Flags, Floats, Grid, Indices, present
 from sweepmart.analysis.stats.intervals import (
-    Numbers,
     agreeing_interval,
     cautious_se,
     critical_t,
+    sign_test_p,
     square_with_no_shared_case,
+    t_test_p,
     typical_square,
     upper_bound,
 )
@@ -78,7 +78,7 @@ def gaps_between(effects: Effects, layout: Indices, family: Floats, alpha: float
 
     pairs = np.nonzero(n > 0)
     widened = cautious_se(se[pairs], n[pairs], square[pairs])
-    pair_p = np.minimum(1, family[pairs] * 2 * special.stdtr(df[pairs], -np.abs(mean[pairs]) / widened))
+    pair_p = np.minimum(1, family[pairs] * t_test_p(mean[pairs], widened, df[pairs]))
     for number in np.flatnonzero(family[pairs] < SMALL_FAMILY).tolist():
         at = (int(pairs[0][number]), int(pairs[1][number]))
         exact_p = _exact_p(effects, layout[at[0]], layout[at[1]], float(mean[at]))
@@ -86,7 +86,7 @@ def gaps_between(effects: Effects, layout: Indices, family: Floats, alpha: float
             pair_p[number] = _plain_p(float(mean[at]), float(se[at]), float(df[at]), effects.grid)
         pair_p[number] = max(pair_p[number], exact_p or 0)
     if effects.grid.clusters is not None:  # a few clusters can all agree by chance, however many cases they hold
-        pair_p = np.maximum(pair_p, np.where(se[pairs] > 0, 0, _sign_test_p(df[pairs])))
+        pair_p = np.maximum(pair_p, np.where(se[pairs] > 0, 0, sign_test_p(df[pairs])))
 
     p = np.ones(shape)
     low = np.full(shape, -1.0)
@@ -165,10 +165,5 @@ def _exact_p(effects: Effects, first: Indices, second: Indices, estimate: float)
 def _plain_p(estimate: float, se: float, df: float, grid: Grid) -> float:
     """The t test, or where nothing varies, the sign test over clusters."""
     if se > 0:
-        return float(2 * special.stdtr(df, -abs(estimate) / se))
-    return 0.0 if grid.clusters is None else float(_sign_test_p(df))
-
-
-def _sign_test_p(df: Numbers) -> Floats:
-    """Two-sided, for df + 1 units that all differ the same way."""
-    return np.asarray(0.5**df)
+        return float(t_test_p(estimate, se, df))
+    return 0.0 if grid.clusters is None else float(sign_test_p(df))

@@ -90,6 +90,16 @@ def cautious_se(se: Numbers, n: Numbers, square: Numbers) -> Floats:
     return np.asarray(np.sqrt(np.maximum(se**2, se**2 * (1 - 1 / n) + square / n**2)))
 
 
+def t_test_p(estimate: Numbers, se: Numbers, df: Numbers) -> Floats:
+    """Two-sided, where `se` is above 0."""
+    return np.asarray(2 * special.stdtr(df, -abs(estimate) / se))
+
+
+def sign_test_p(df: Numbers) -> Floats:
+    """Two-sided, for df + 1 units that all differ the same way."""
+    return np.asarray(0.5**df)
+
+
 def critical_t(df: Numbers, level: Numbers) -> Floats:
     """Two-sided. The quantile is slow, and most pairs share theirs."""
     df, level = np.broadcast_arrays(df, level)

@@ -101,7 +101,7 @@ def refit(model: Model, grid: Grid, correction: Correction, alpha: float) -> Mod
     if not is_classic and np.array_equal(grid.scores, model.grid.scores, equal_nan=True):
         return model
     effects = fit_effects(replace(grid, conditions=model.grid.conditions))
-    return _model(effects, model.pairs, correction, alpha, Method.WITHIN_CASE)
+    return with_effects(model, effects, correction, alpha)
 
 
 def with_effects(model: Model, effects: Effects, correction: Correction, alpha: float) -> Model:

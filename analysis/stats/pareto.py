@@ -66,7 +66,6 @@ def _resampled(grid: Grid, rng: np.random.Generator) -> Floats:
     """Resamples × cases: how often each case was drawn. Unpaired conditions each draw from their own cases."""
     strata = [np.arange(grid.n_cases)]
     if not grid.is_paired:
-        has_run = ~np.isnan(grid.scores)
-        strata = sorted(map(np.flatnonzero, has_run.T), key=np.min)
+        strata = sorted(map(np.flatnonzero, grid.has_score.T), key=np.min)
     drawn = np.hstack([rng.choice(cases, (BATCH, len(cases))) for cases in strata])
     return np.array([np.bincount(row, minlength=grid.n_cases) for row in drawn], float)

@@ -8,7 +8,7 @@ from scipy import special
 
 from sweepmart.analysis.records.analysis import Contrast, Term
 from sweepmart.analysis.stats.anova import untested
-from sweepmart.analysis.stats.differences import NOTHING_TO_COMPARE, Difference
+from sweepmart.analysis.stats.differences import Difference
 from sweepmart.analysis.stats.effects import Effects, Spread
 from sweepmart.analysis.stats.grid import Floats, Grid, Indices, present
 from sweepmart.analysis.stats.intervals import Numbers
@@ -65,8 +65,6 @@ def _variance_and_df(from_a: Numbers, n_a: Numbers, from_b: Numbers, n_b: Number
 def welch_difference(a: Floats, b: Floats, noise: float) -> Difference:
     """a − b with unpooled variances."""
     n = min(len(a), len(b))
-    if n == 0:
-        return NOTHING_TO_COMPARE
     estimate = float(a.mean() - b.mean())
     if abs(estimate) <= noise:
         estimate = 0.0

@@ -13,10 +13,16 @@ from sweepmart.analysis.stats.changes import dependence, exact
 from sweepmart.analysis.stats.changes.cells import over_cases
 from sweepmart.analysis.stats.changes.dependence import Luck
 from sweepmart.analysis.stats.changes.design import CellAddress, Sample, Sides
-from sweepmart.analysis.stats.differences import Difference, paired_difference
+from sweepmart.analysis.stats.differences import paired_difference
 from sweepmart.analysis.stats.effects import effective_number
 from sweepmart.analysis.stats.grid import ROUNDING, Floats
-from sweepmart.analysis.stats.intervals import square_with_no_shared_case, typical_square, upper_bound
+from sweepmart.analysis.stats.intervals import (
+    sign_test_p,
+    square_with_no_shared_case,
+    t_test_p,
+    typical_square,
+    upper_bound,
+)
 from sweepmart.analysis.stats.welch import welch_difference
 
 BOUND_LEVEL = 0.05
@@ -42,7 +48,7 @@ class Estimate:
         """0 where nothing varies, since there is then no t test to pass."""
         if self.se == 0:
             return 0.0
-        return Difference(estimate=self.change, se=self.se, df=self.df, n=self.n).p
+        return float(t_test_p(self.change, self.se, self.df))
 
     @property
     def luck_variance(self) -> float:
@@ -132,8 +138,8 @@ def _by_jackknife(sides: Sides, scheme: Scheme, sample: Sample) -> Estimate:
     )
     by_cases = plain.p if sides.categories is None else _permutation_p(dependence.weighted(sides, sample), scheme)
     by_units = found.t_p
-    if found.se == 0 and sides.clusters is not None:  # the sign test
-        by_units = 0.5**found.df
+    if found.se == 0 and sides.clusters is not None:
+        by_units = float(sign_test_p(found.df))
     return replace(found, p=max(by_cases, by_units))
 
 

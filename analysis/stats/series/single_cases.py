@@ -82,8 +82,9 @@ def cuts_of_one_cell(scores: Floats) -> list[CellCut]:
     costs = special.entr(hits) + special.entr(sizes - hits) - special.entr(sizes)
     price = math.log(len(loads)) + PRICE_OF_A_CUT
     _, cuts = min(best_partitions(costs, MOST_CUTS), key=lambda found: found[0] + price * len(found[1]))
-    failing = [((1 - stretch).sum() + 0.5) / (len(stretch) + 1) for stretch in np.split(high, cuts)]  # by Jeffreys
-    rises = np.diff([stretch.mean() for stretch in np.split(high, cuts)])
+    stretches = np.split(high, cuts)
+    failing = [((1 - stretch).sum() + 0.5) / (len(stretch) + 1) for stretch in stretches]  # by Jeffreys
+    rises = np.diff([stretch.mean() for stretch in stretches])
     return [
         CellCut(position=int(loads[cut]), sign=1 if rise > 0 else -1, chance_of_failing=min(failing[i : i + 2]))
         for i, (cut, rise) in enumerate(zip(cuts, rises, strict=True))
