@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from sweepmart.analysis.history.look import loads_to_pool, look_at
+from sweepmart.analysis.history.look import look_at
 from sweepmart.analysis.load.ingest import Ingestion
 from sweepmart.analysis.load.pooled_loads import pool_loads
 from sweepmart.analysis.options.history import ONE_LOOK
+from sweepmart.analysis.records.history import History, MarkKind
 from sweepmart.analysis.records.sweep import Step, Sweep, line_ending_with
 
 LOADS_FOR_A_RECORD = 10
@@ -28,9 +29,19 @@ def baseline_of(ingestion: Ingestion, sweep: Sweep, steps: list[Step], n_runs: i
     if not steps:
         return Baseline(sweep=sweep, earlier_ids=[], remarks=[NO_HISTORY])
     history = look_at(ingestion.engine, steps[-max(FEWEST_LOADS_TO_SCAN, 2 * n_runs) :], ONE_LOOK)
-    _, *to_pool = loads_to_pool(history, n_runs)
+    _, *to_pool = _loads_to_pool(history, n_runs)
     pooled, n_loads = pool_loads(ingestion, sweep, to_pool)
     remark = f"The baseline pools {n_loads:,} loads." if n_loads > 1 else "The baseline is one load."
     if n_loads < min(n_runs, len({step.sweep.sweep_id for step in steps})):
         remark += " Those before it lie behind a change or an outage."
     return Baseline(sweep=pooled, earlier_ids=[sweep.sweep_id, *to_pool] if to_pool else earlier_ids, remarks=[remark])
+
+
+def _loads_to_pool(history: History, most: int) -> list[str]:
+    """The sweeps of the last loads, newest first, back to a change, a mark or an outage."""
+    left_out = {mark.load for mark in history.marks if mark.kind in (MarkKind.OUTAGE, MarkKind.ODD)}
+    starts = [change.latest_load for change in history.changes]
+    starts += [mark.load + (mark.load in left_out) for mark in history.marks]
+    first = min(max(starts, default=1), history.loads[-1].load)
+    ids = [load.loaded_sweep_id for load in reversed(history.loads) if load.load >= first]
+    return list(dict.fromkeys(ids))[:most]

@@ -15,7 +15,7 @@ from sweepmart.analysis.history.points import points_of
 from sweepmart.analysis.history.timeline import Timeline, read_timeline
 from sweepmart.analysis.options.history import ONE_LOOK
 from sweepmart.analysis.records.comparison import Direction
-from sweepmart.analysis.records.history import ChangeKind, History, HistoryChange, HistoryLoad, HistorySummary, MarkKind
+from sweepmart.analysis.records.history import ChangeKind, History, HistoryChange, HistoryLoad, HistorySummary
 from sweepmart.analysis.records.sweep import LATEST, Step, Sweep, steps_of
 from sweepmart.analysis.stats.grid import Flags
 from sweepmart.analysis.stats.series.panel import Panel
@@ -102,16 +102,6 @@ def history_behind(engine: Engine, steps: Sequence[Step], progress: Progress) ->
         return None
 
 
-def loads_to_pool(history: History, most: int) -> list[str]:
-    """The sweeps of the last loads, newest first, back to a change, a mark or an outage."""
-    left_out = {mark.load for mark in history.marks if mark.kind in (MarkKind.OUTAGE, MarkKind.ODD)}
-    starts = [change.latest_load for change in history.changes]
-    starts += [mark.load + (mark.load in left_out) for mark in history.marks]
-    first = min(max(starts, default=1), history.loads[-1].load)
-    ids = [load.loaded_sweep_id for load in reversed(history.loads) if load.load >= first]
-    return list(dict.fromkeys(ids))[:most]
-
-
 def _panel(timeline: Timeline, outages: Flags) -> Panel:
     whole = Panel(
         loads=np.arange(len(timeline.steps)),
@@ -132,7 +122,7 @@ def _is_a_new_run(steps: Sequence[Step]) -> Flags:
 
 def _is_current(stretch: Stretch, panel: Panel, timeline: Timeline) -> bool:
     """Whether it reaches today. A fall does not stand under scoring, cases or a condition that are gone."""
-    is_own = (timeline.condition_of == stretch.condition) | (stretch.condition is None)
+    is_own = timeline.cells_of(stretch.condition)
     if panel.columns(is_own[panel.cells]).loads[-1] > stretch.loads[-1]:
         return False
     return is_still_run(timeline.scores[:, is_own])  # an outage is a run too
@@ -172,7 +162,7 @@ def _rests_on_errors(timeline: Timeline, stretch: Stretch, shift: Shift) -> bool
     """Whether under half of it is left without the trials that errored."""
     cells = np.isin(np.arange(len(timeline.case_of)), shift.cells)
     if shift.kind != ChangeKind.CASES:
-        cells = (timeline.condition_of == stretch.condition) | (stretch.condition is None)
+        cells = timeline.cells_of(stretch.condition)
     if not np.nansum(timeline.values["n_with_errors"][:, cells]):
         return False
 

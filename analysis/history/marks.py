@@ -11,36 +11,24 @@ from sweepmart.analysis.history.timeline import Timeline
 from sweepmart.analysis.records.history import HistoryMark, MarkKind
 from sweepmart.analysis.scoring.differences import scoring_differences
 from sweepmart.analysis.scoring.rules import ScoringRules
-from sweepmart.analysis.stats.grid import Flags, Floats
+from sweepmart.analysis.stats.grid import Flags
 
 LEAST_OUTAGE = 0.1  # more of the trials than usual
 OUTAGE_DEVIATIONS = 3
 
 
-def by_condition(timeline: Timeline, values: Floats) -> Floats:
-    """Loads × conditions: the sum over each one's cells."""
-    n_conditions = len(timeline.conditions)
-    return np.array([np.bincount(timeline.condition_of, load, n_conditions) for load in np.nan_to_num(values)])
-
-
-def error_shares(timeline: Timeline) -> Floats:
-    """Loads × conditions; NaN where it did not run."""
-    n_trials = by_condition(timeline, timeline.values["n_trials"])
-    return by_condition(timeline, timeline.values["n_with_errors"]) / np.where(n_trials > 0, n_trials, np.nan)
-
-
 def outages_of(timeline: Timeline) -> Flags:
     """Loads × conditions: far more trials errored than in its median load, or all of them did."""
-    shares = error_shares(timeline)
+    shares = timeline.error_shares
     usual = np.nanmedian(shares, axis=0)
-    by_chance = np.sqrt(usual * (1 - usual) / np.maximum(by_condition(timeline, timeline.values["n_trials"]), 1))
-    n_errors = by_condition(timeline, timeline.values["n_with_errors"])
-    is_unusual = (shares > usual + np.maximum(LEAST_OUTAGE, OUTAGE_DEVIATIONS * by_chance)) & (n_errors > 1)
+    by_chance = np.sqrt(usual * (1 - usual) / np.maximum(timeline.n_trials, 1))
+    is_unusual = shares > usual + np.maximum(LEAST_OUTAGE, OUTAGE_DEVIATIONS * by_chance)
+    is_unusual &= timeline.n_with_errors > 1
     return np.asarray(is_unusual | (shares == 1))
 
 
 def outage_marks(timeline: Timeline, outages: Flags) -> Iterator[HistoryMark]:
-    shares = error_shares(timeline)
+    shares = timeline.error_shares
     for row in np.flatnonzero(outages.any(axis=1)).tolist():
         hit = np.flatnonzero(outages[row]).tolist()
         where = f" under {listing((timeline.conditions[i] for i in hit), 3, '; ')}" if len(outages[row]) > 1 else ""
@@ -60,7 +48,7 @@ def scoring_marks(timeline: Timeline, rules: Sequence[ScoringRules]) -> Iterator
 def case_marks(timeline: Timeline) -> Iterator[HistoryMark]:
     """Each load is held against the last that ran the same condition."""
     has_score = np.isfinite(timeline.scores)
-    has_condition = by_condition(timeline, timeline.values["n_trials"]) > 0
+    has_condition = timeline.n_trials > 0
     has_begun = np.zeros(len(timeline.conditions), bool)
     usual = np.zeros(has_score.shape[1], bool)
     for row, own in enumerate(has_score):
@@ -80,7 +68,7 @@ def condition_marks(timeline: Timeline) -> Iterator[HistoryMark]:
     for row, (old, new) in enumerate(itertools.pairwise(timeline.lone_levels), start=1):
         if changed := [f"{factor} became {new[factor]}" for factor in sorted(new) if old.get(factor) != new[factor]]:
             yield _mark(timeline, row, MarkKind.CONDITIONS, f"The condition changed: {listing(changed, 3, '; ')}.")
-    has_condition = by_condition(timeline, timeline.values["n_trials"]) > 0
+    has_condition = timeline.n_trials > 0
     first = has_condition.argmax(axis=0)
     past_the_last = len(has_condition) - has_condition[::-1].argmax(axis=0)
     for row in range(1, len(has_condition)):

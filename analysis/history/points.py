@@ -11,9 +11,9 @@ from sweepmart.analysis.stats.means import own_range
 
 
 def points_of(timeline: Timeline) -> Iterator[HistoryPoint]:
-    groups: dict[str | None, Flags] = {None: np.ones(len(timeline.case_of), bool)}
+    groups: dict[str | None, Flags] = {None: timeline.cells_of(None)}
     if len(timeline.conditions) > 1:
-        groups |= {name: timeline.condition_of == number for number, name in enumerate(timeline.conditions)}
+        groups |= {name: timeline.cells_of(number) for number, name in enumerate(timeline.conditions)}
     has_score = np.isfinite(timeline.scores)
     for name, members in groups.items():
         for row in np.flatnonzero(has_score[:, members].any(axis=1)).tolist():

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from sweepmart.analysis.readers.base import NOT_SET
 from sweepmart.analysis.readers.case_pairing import CaseContent, contents_of, pair_cases
 from sweepmart.analysis.records.sweep import Step
 from sweepmart.analysis.stats.effects import case_weights
-from sweepmart.analysis.stats.grid import Floats, Indices
+from sweepmart.analysis.stats.grid import Flags, Floats, Indices
 from sweepmart.analysis.warehouse import catalog
 from sweepmart.analysis.warehouse.case_tags import cluster_tag, read_tag
 from sweepmart.analysis.warehouse.engine import Session
@@ -40,6 +41,29 @@ class Timeline:
     @property
     def cell_weights(self) -> Floats:
         return case_weights(self.categories, len(self.cases))[self.case_of]
+
+    @cached_property
+    def n_trials(self) -> Floats:
+        """Loads × conditions."""
+        return self._by_condition("n_trials")
+
+    @cached_property
+    def n_with_errors(self) -> Floats:
+        """Loads × conditions."""
+        return self._by_condition("n_with_errors")
+
+    @property
+    def error_shares(self) -> Floats:
+        """Loads × conditions; NaN where it did not run."""
+        return self.n_with_errors / np.where(self.n_trials > 0, self.n_trials, np.nan)
+
+    def cells_of(self, condition: int | None) -> Flags:
+        """None is all of them."""
+        return np.ones(len(self.condition_of), bool) if condition is None else self.condition_of == condition
+
+    def _by_condition(self, column: str) -> Floats:
+        loads = np.nan_to_num(self.values[column])
+        return np.array([np.bincount(self.condition_of, load, len(self.conditions)) for load in loads])
 
 
 def read_timeline(session: Session, steps: Sequence[Step]) -> Timeline:
