@@ -5,14 +5,11 @@ import itertools
 import numpy as np
 from scipy import special
 
-from benchmarks.calibration.gate import summarised
 from benchmarks.calibration.harness import each, generator
+from benchmarks.calibration.sides import paired_comparison, summarised
 from benchmarks.tables import Section
-from sweepmart.analysis.compare.lining_up import LinedUp
-from sweepmart.analysis.compare.readings import Attendance, read_both_ways
-from sweepmart.analysis.compare.run import comparison_of
 from sweepmart.analysis.options.compare import CompareOptions
-from sweepmart.analysis.records.comparison import Comparison, Scheme, Verdict
+from sweepmart.analysis.records.comparison import Comparison, Verdict
 from sweepmart.analysis.stats.changes.design import Measure, Sides
 from sweepmart.analysis.stats.grid import Floats
 from sweepmart.analysis.stats.inversion import inverted_cases
@@ -92,15 +89,8 @@ def searched(rng: np.random.Generator, n_tags: int, fall: float) -> Comparison:
         before=summarised(before),
         after=summarised(after),
     )
-    expected = sides.before.n[0]
-    ran = Attendance(expected=expected, lost=0 * expected, errored=0 * expected, n_errored=0)
-    lined_up = LinedUp(
-        readings=read_both_ways(sides, sides, ran, ran, Scheme.PAIR_SWAP),
-        scheme=Scheme.PAIR_SWAP,
-        gaps=[],
-        categories={tag: list(map(str, values)) for tag, values in tags.items()} if n_tags else {},
-    )
-    return comparison_of(lined_up, ("old", "new"), ("old", "new"), CompareOptions())
+    to_search = {tag: list(map(str, values)) for tag, values in tags.items()} if n_tags else {}
+    return paired_comparison(sides, CompareOptions(), to_search)
 
 
 def search_rates(n_tags: int) -> tuple[float, float, float]:

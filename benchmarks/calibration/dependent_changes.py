@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.calibration.gate import summarised
 from benchmarks.calibration.harness import each, generator
+from benchmarks.calibration.sides import paired_comparison, summarised
 from benchmarks.tables import Section
 from sweepmart.analysis.compare.dependence import joint_luck
-from sweepmart.analysis.compare.lining_up import LinedUp
-from sweepmart.analysis.compare.readings import Attendance, read_both_ways
-from sweepmart.analysis.compare.run import comparison_of
 from sweepmart.analysis.options.compare import CompareOptions
-from sweepmart.analysis.records.comparison import Comparison, Outcome, Scheme
+from sweepmart.analysis.records.comparison import Comparison, Outcome
 from sweepmart.analysis.stats.changes.design import Measure, Sides
 from sweepmart.analysis.stats.grid import Floats, Indices, RunLuck
 from sweepmart.analysis.stats.luck import Runs, run_luck
@@ -76,12 +73,8 @@ class Suite:
             categories=self.categories,
             luck=joint_luck([_luck(before), _luck(after)], n_runs, are_apart=True),
         )
-        expected = sides.before.n[0]
-        ran = Attendance(expected=expected, lost=0 * expected, errored=0 * expected, n_errored=0)
-        readings = read_both_ways(sides, sides, ran, ran, Scheme.PAIR_SWAP)
-        lined_up = LinedUp(readings=readings, scheme=Scheme.PAIR_SWAP, gaps=[])
         options = replace(OPTIONS, full=not fall, seed=int(rng.integers(2**31)))
-        return comparison_of(lined_up, ("old", "new"), ("old", "new"), options)
+        return paired_comparison(sides, options, {})
 
     def as_asked(self, comparison: Comparison) -> "Suite":
         summary = comparison.summary

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.calibration.harness import each, generator
+from benchmarks.calibration.sides import summarised
 from benchmarks.tables import Section
 from sweepmart.analysis.compare.flat import flat_table
 from sweepmart.analysis.compare.gate import Gate, Ruling
@@ -117,14 +118,6 @@ def decide(before: Floats, after: Floats, scheme: Scheme, options: CompareOption
         )
     readings = read_both_ways(scored, sound, attendance(before, ran_before), attendance(after, ran_after), scheme)
     return Gate(readings, scheme, flat_table(scored, scheme, options.q, readings.others), options).decide()
-
-
-def summarised(trials: Floats) -> Side:
-    counts = (~np.isnan(trials)).sum(axis=-1)
-    n = np.where(counts > 0, counts, np.nan)
-    mean = np.nansum(trials, axis=-1) / n
-    squares = np.nansum((trials - mean[..., None]) ** 2, axis=-1)
-    return Side(mean=mean, n=n, variance=squares / np.where(n > 1, n - 1, np.nan), trials=trials)
 
 
 USUAL_SUITE = Suite(100)
