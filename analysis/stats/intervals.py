@@ -92,7 +92,7 @@ def cautious_se(se: Numbers, n: Numbers, square: Numbers) -> Floats:
 
 def t_test_p(estimate: Numbers, se: Numbers, df: Numbers) -> Floats:
     """Two-sided, where `se` is above 0."""
-    return np.asarray(2 * special.stdtr(df, -abs(estimate) / se))
+    return np.asarray(2 * special.stdtr(df, -np.abs(estimate) / se))
 
 
 def sign_test_p(df: Numbers) -> Floats:
