@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sweepmart.analysis.compare.axes import Axis, choose_axis
-from sweepmart.analysis.compare.flat import Flat
+from sweepmart.analysis.compare.flat import Flat, clusters_compared
 from sweepmart.analysis.core import limits
 from sweepmart.analysis.options.analysis import Correction
 from sweepmart.analysis.options.compare import DEFAULT_PERMUTATIONS, CompareOptions
@@ -80,10 +80,9 @@ class _JointTester:
         return min(1.0, 2 * smallest)
 
 
-def _has_too_few_clusters(sides: Sides, scheme: Scheme, q: float) -> bool:
-    if sides.clusters is None or not scheme.is_swap:
-        return False
-    return swap_floor(len(np.unique(sides.clusters))) >= q
+def _has_too_few_clusters(sides: Sides, scheme: Scheme, flat: Flat, q: float) -> bool:
+    n_clusters = clusters_compared(sides, flat)
+    return n_clusters is not None and scheme.is_swap and swap_floor(n_clusters) >= q
 
 
 def layered_report(sides: Sides, scheme: Scheme, flat: Flat, options: CompareOptions) -> Layered:
@@ -114,7 +113,7 @@ def layered_report(sides: Sides, scheme: Scheme, flat: Flat, options: CompareOpt
         p_floor=omnibus.p_floor,
         rejected=is_rejected,
         informative_cells=sum(is_informative(sample, scheme) for sample in flat.samples),
-        has_too_few_clusters=_has_too_few_clusters(sides, scheme, options.q),
+        has_too_few_clusters=_has_too_few_clusters(sides, scheme, flat, options.q),
         permutations=omnibus.draws,
         seed=options.seed,
         depth=options.depth,

@@ -168,6 +168,14 @@ class TestClusters:
         assert comparison.layers[0].p == approx(2 / 2**n_clusters, abs=0.01)
         assert ("it cannot show any change" in printed(comparison)) == is_blind
 
+    def test_a_cluster_that_one_side_lacks_flips_no_coin(self):
+        """Five coins all fall alike once in sixteen, which is over 0.05."""
+        clusters = CASES % 6
+        after = [[] if cluster == 5 else score - 0.2 for cluster, score in zip(clusters, BEFORE, strict=True)]
+        comparison = compared({"a": BEFORE}, {"a": after}, clusters=clusters, full=True)
+        assert comparison.layers[0].p == approx(1 / 16, abs=0.01)
+        assert "with 5 clusters it cannot show any change" in printed(comparison)
+
     @pytest.mark.slow
     def test_a_plain_cluster_tag_on_either_side_is_used_unasked(self, cli, refused, tmp_path):
         after = moved(EVEN)
