@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.calibration.designs import with_runs
 from benchmarks.calibration.harness import each, generator
 from benchmarks.calibration.sides import paired_comparison, summarised
 from benchmarks.tables import Section
@@ -12,7 +13,6 @@ from sweepmart.analysis.options.compare import CompareOptions
 from sweepmart.analysis.records.comparison import Comparison, Outcome
 from sweepmart.analysis.stats.changes.design import Measure, Sides
 from sweepmart.analysis.stats.grid import Floats, Indices, RunLuck
-from sweepmart.analysis.stats.luck import Runs, run_luck
 
 OPTIONS = CompareOptions(permutations=199, depth=1)
 DRAWS = 240
@@ -83,20 +83,8 @@ class Suite:
 
 
 def _luck(trials: Floats) -> RunLuck | None:
-    """From what marts.run_effects would hold."""
-    n_cases, n_runs = trials.shape
-    if n_runs < 2:
-        return None
-    deviations = trials - trials.mean(axis=1, keepdims=True)
-    runs = Runs(
-        condition=np.zeros(n_runs, np.intp),
-        replication=np.arange(n_runs, dtype=float),
-        n_cases=np.full(n_runs, float(n_cases)),
-        deviation=deviations.mean(axis=0),
-        sum_of_squares=(deviations**2).sum(axis=0),
-        degrees_of_freedom=np.full(n_runs, n_cases * (1 - 1 / n_runs)),
-    )
-    return run_luck(runs, np.array([float(n_runs)]))
+    """`trials` is cases × runs."""
+    return with_runs(trials[:, None]).luck if trials.shape[1] > 1 else None
 
 
 SUITES = [
