@@ -1,6 +1,5 @@
 """From a sweep's marts to its analysis."""
 
-import uuid
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,8 +11,9 @@ from sweepmart.analysis.analyze.corrected import require_usable_labels, with_cor
 from sweepmart.analysis.analyze.deciding import decision_for
 from sweepmart.analysis.analyze.design_notes import design_notes
 from sweepmart.analysis.analyze.disagreement import opposite_orders
-from sweepmart.analysis.analyze.fitted import composite_grid, correction_of, fit_sweep
-from sweepmart.analysis.options.analysis import AnalysisOptions, CaseRule, Method
+from sweepmart.analysis.analyze.fitted import case_rule_of, compared_rows, composite_grid, correction_of, fit_sweep
+from sweepmart.analysis.core.ids import new_id
+from sweepmart.analysis.options.analysis import AnalysisOptions, Method
 from sweepmart.analysis.records.analysis import Analysis, AnalysisSummary, CellMean, ExcludedCase
 from sweepmart.analysis.records.sweep import Sweep
 from sweepmart.analysis.stats import anova, doubts
@@ -42,7 +42,7 @@ def analyse(sweep: Sweep, marts: SweepMarts, options: AnalysisOptions) -> Analys
     criteria = anova.information_criteria(grid) if len(tests.factors) > 1 and is_plain else None
     observed = [*marts.conditions, *marts.partial]
     summary = AnalysisSummary(
-        analysis_id=uuid.uuid4().hex[:16],
+        analysis_id=new_id(),
         sweep_id=sweep.sweep_id,
         sweep=sweep.name,
         generated_at=now(),
@@ -60,9 +60,9 @@ def analyse(sweep: Sweep, marts: SweepMarts, options: AnalysisOptions) -> Analys
         aic=criteria.aic if criteria else None,
         bic=criteria.bic if criteria else None,
         note=tests.note,
-        case_rule=CaseRule.COMMON if grid.is_complete else CaseRule.ALL,
+        case_rule=case_rule_of(grid),
         cluster_tag=marts.cluster.name if marts.cluster else None,
-        n_clusters=None if grid.clusters is None else len(set(grid.clusters.tolist())),
+        n_clusters=grid.n_clusters,
         equal_weight=marts.equal_weight.name if marts.equal_weight else None,
         control=str(fitted.model.pairs.control) if fitted and fitted.model.pairs.control else None,
         by_tag=marts.by.name if marts.by else None,
@@ -95,7 +95,7 @@ def _cells(marts: SweepMarts) -> Sequence[CellMean]:
 def _judge_grids(marts: SweepMarts) -> dict[str, Grid]:
     if marts.judge_cells is None:
         return {}
-    compared = marts.judge_cells.filter(pl.col("condition_id").is_in(marts.condition_ids))
+    compared = compared_rows(marts, marts.judge_cells)
     grids = {}
     for judge in sorted({row.judge for row in marts.judges}):
         cells = compared.filter(pl.col("judge") == judge)
