@@ -32,7 +32,7 @@ DRAW_SOME = "`sweepmart judges --sample 50 --out labels.csv` draws a random samp
 
 def require_usable_labels(marts: SweepMarts) -> None:
     assert marts.labels is not None
-    if marts.settings.reduce not in (None, str(MEAN)):
+    if marts.settings.reducer != MEAN:
         raise SweepmartError(
             f"--truth corrects means, and a case here scores its {marts.settings.reduce}. Add --reduce mean."
         )

@@ -7,13 +7,14 @@ import polars as pl
 
 from sweepmart.analysis.core.ids import new_id
 from sweepmart.analysis.core.secrets import excerpt, redact
+from sweepmart.analysis.readers.rows import TRIAL_KEY
 from sweepmart.analysis.records.judges import JudgeAgreement, JudgeBias, JudgeMean, JudgeReview, JudgeReviewSummary
 from sweepmart.analysis.records.sweep import Sweep
 from sweepmart.analysis.stats.labels import bias_interval
 from sweepmart.analysis.warehouse.case_tags import cluster_tag
 from sweepmart.analysis.warehouse.engine import Session
 from sweepmart.analysis.warehouse.tables import now, select
-from sweepmart.analysis.warehouse.trusted_labels import TRIAL, labelled_trials
+from sweepmart.analysis.warehouse.trusted_labels import labelled_trials
 
 LEVEL = 0.05
 
@@ -44,9 +45,9 @@ def _biases(session: Session, sweep_id: str, truth: str) -> list[JudgeBias]:
         select condition, case_id, judge, normalised - trusted as excess
         from marts.normalised_scores
         inner join raw.conditions using (sweep_id, condition_id)
-        inner join labels using ({", ".join(TRIAL)})
+        inner join labels using ({", ".join(TRIAL_KEY)})
         where sweep_id = '{sweep_id}' and normalised is not null"""
-    scores = session.frame(query, labels=labels.select(*TRIAL, trusted="label"))
+    scores = session.frame(query, labels=labels.select(*TRIAL_KEY, trusted="label"))
     scores = scores.filter(pl.col("judge").str.to_lowercase() != truth.lower())
     by_case = scores.group_by("judge", "condition", "case_id").agg(pl.col("excess").mean())
     groups = by_case.partition_by("judge", "condition", as_dict=True)

@@ -6,12 +6,13 @@ import polars as pl
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.secrets import redact
+from sweepmart.analysis.readers.rows import TRIAL_KEY
 from sweepmart.analysis.records.evidence import EvidenceKind
 from sweepmart.analysis.records.judges import KEY_COLUMN, LABEL_COLUMN
 from sweepmart.analysis.records.query import QueryResult
 from sweepmart.analysis.warehouse.engine import Session
 from sweepmart.analysis.warehouse.evidence_of import evidence_of_cases
-from sweepmart.analysis.warehouse.trusted_labels import TRIAL, trial_key
+from sweepmart.analysis.warehouse.trusted_labels import trial_key
 
 SHOWN_KINDS = (EvidenceKind.SOURCE, EvidenceKind.INPUT, EvidenceKind.OUTPUT)
 
@@ -21,13 +22,15 @@ def draw_sample(session: Session, sweep_id: str, n_cases: int, *, with_evidence:
     if n_cases < 1:
         raise SweepmartError("--sample takes a number of cases, such as 50.")
     query = f"""
-        select {", ".join(TRIAL)}, condition
+        select {", ".join(TRIAL_KEY)}, condition
         from marts.composites inner join raw.conditions using (sweep_id, condition_id)
         where sweep_id = '{sweep_id}' and status != 'errored'"""
     trials = session.frame(query)
     cases = sorted(trials["case_id"].unique(), key=lambda case: _lot(sweep_id, case))[:n_cases]
     trials = trials.filter(pl.col("case_id").is_in(cases))
-    keys = pl.Series(KEY_COLUMN, [trial_key(sweep_id, *trial) for trial in trials.select(TRIAL).iter_rows()], pl.String)
+    keys = pl.Series(
+        KEY_COLUMN, [trial_key(sweep_id, *trial) for trial in trials.select(TRIAL_KEY).iter_rows()], pl.String
+    )
     # A key is a hash, so the first of a cell's keys is a random one of its trials.
     drawn = trials.with_columns(keys).sort(pl.col("case_id").cast(pl.Enum(cases)), KEY_COLUMN)
     drawn = drawn.unique(["condition_id", "case_id"], keep="first", maintain_order=True)

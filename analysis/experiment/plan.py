@@ -140,7 +140,7 @@ def _whole(amount: float) -> int:
 
 
 def _variance(like: SweepMarts, grid: Grid, name: str | None) -> Variance:
-    if like.settings.reduce not in (None, str(MEAN)):
+    if like.settings.reducer != MEAN:
         raise SweepmartError(
             f"--like {name} is scored by {like.settings.reduce}, and a plan sizes means. Load it with --reduce mean."
         )

@@ -9,7 +9,7 @@ from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.load.sources import Unscored
 from sweepmart.analysis.options.load import Range
-from sweepmart.analysis.options.reducer import MEAN, Reducer, reducer_named
+from sweepmart.analysis.options.reducer import MEAN, Reducer
 from sweepmart.analysis.readers import harness
 from sweepmart.analysis.scoring.describe import describe_rules
 from sweepmart.analysis.scoring.resolve import Conventions, resolve_rules
@@ -60,7 +60,7 @@ def draft_sweep(content: Unscored, name: str, earlier_ranges: Mapping[str, Range
 
 
 def _reducer(content: Unscored) -> Reducer:
-    reducer = reducer_named(content.settings.reduce) if content.settings.reduce else MEAN
+    reducer = content.settings.reducer
     if reducer == MEAN:
         return reducer
     sizes = content.rows.replications()

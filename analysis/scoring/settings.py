@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from sweepmart.analysis.options.load import LoadOptions, Range
+from sweepmart.analysis.options.reducer import MEAN, Reducer, reducer_named
 from sweepmart.analysis.scoring.config import EvalConfig, Matrix, Reward
 
 
@@ -20,6 +21,10 @@ class ScoringSettings:
     reduce: str | None = None  # --reduce, or else what the tool recorded
     equal_weight: str | None = None  # the tag whose values count alike in the tool's own score
     truth: str | None = None  # the judge that holds trusted labels
+
+    @property
+    def reducer(self) -> Reducer:
+        return reducer_named(self.reduce) if self.reduce else MEAN
 
     def with_flags(self, options: LoadOptions) -> Self:
         """These settings with a load's flags laid over them."""

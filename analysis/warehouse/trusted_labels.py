@@ -6,9 +6,8 @@ import polars as pl
 
 from sweepmart.analysis.core.errors import SweepmartError
 from sweepmart.analysis.core.wording import flag
+from sweepmart.analysis.readers.rows import TRIAL_KEY
 from sweepmart.analysis.warehouse.engine import Session
-
-TRIAL = ["condition_id", "case_id", "replication"]
 
 
 def trial_key(sweep_id: str, condition_id: str, case_id: str, replication: int) -> str:
@@ -21,8 +20,8 @@ def labelled_trials(session: Session, sweep_id: str, truth: str) -> pl.DataFrame
     """Each one's `label` on [0, 1] and its `composite`. An errored trial has no answer to label."""
     _require_within_range(session, sweep_id, truth)
     query = f"""
-        select {", ".join(TRIAL)}, normalised as label, composite
-        from marts.normalised_scores inner join marts.composites using (sweep_id, {", ".join(TRIAL)})
+        select {", ".join(TRIAL_KEY)}, normalised as label, composite
+        from marts.normalised_scores inner join marts.composites using (sweep_id, {", ".join(TRIAL_KEY)})
         where sweep_id = '{sweep_id}' and lower(judge) in (select lower(judge) from wanted) and value is not null
             and status != 'errored'"""
     trials = session.frame(query, wanted=pl.DataFrame({"judge": [truth]}))
