@@ -145,27 +145,32 @@ def marks_step(history: History, most: int) -> Iterator[Block]:
 
 
 def points_by_condition(history: History) -> dict[str | None, list[HistoryPoint]]:
-    """All together first, then those that changed, then the highest."""
-    by_condition: dict[str | None, list[HistoryPoint]] = {}
+    """Without outages, which may leave none. All together first, then those that changed, then the highest."""
+    outages = history.outage_points
+    by_condition: dict[str | None, list[HistoryPoint]] = {point.condition: [] for point in history.points}
     for point in history.points:
-        by_condition.setdefault(point.condition, []).append(point)
+        if point not in outages:
+            by_condition[point.condition].append(point)
     fallen = {change.condition for change in history.standing_falls}
     changed = {change.condition for change in history.changes}
 
     def order(name: str | None) -> tuple[bool, bool, bool, float]:
-        return name is not None, name not in fallen, name not in changed, -round(by_condition[name][-1].mean, 9)
+        last_mean = by_condition[name][-1].mean if by_condition[name] else 0
+        return name is not None, name not in fallen, name not in changed, -round(last_mean, 9)
 
     return {name: by_condition[name] for name in sorted(by_condition, key=order)}
 
 
 def _conditions_step(history: History, most: int) -> Iterator[Block]:
     by_condition = points_by_condition(history)
+    latest = {point.condition: point for point in history.points}
     first, last = history.loads[0].load, history.loads[-1].load
     rows = []
     for name, points in list(by_condition.items())[:most]:
         means = [point.mean for point in points]
-        span = f"{min(means):.2f}-{max(means):.2f}"
-        rows.append([name or OVERALL, _chart(points, first, last), span, *_figures(points[-1])])
+        course = [_chart(points, first, last), f"{min(means):.2f}-{max(means):.2f}"] if points else ["", ""]
+        figures = _figures(latest[name]) if latest[name] in points else ["outage", "", ""]
+        rows.append([name or OVERALL, *course, *figures])
     yield Heading("Over time")
     header = ("condition", f"loads {first}-{last}", "range", "last", "95% interval", "cost/trial")
     yield Table(header=header, rows=rows).without_empty("cost/trial")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from sweepmart.analysis.records.comparison import Outcome
 from sweepmart.analysis.records.history import History
 from sweepmart.analysis.report import history as steps
 from sweepmart.analysis.report.folders import without_folders
@@ -15,9 +16,9 @@ MOST_MARKS = 12
 
 
 def standing(history: History) -> str:
-    if history.standing_falls:
+    if history.outcome == Outcome.FAIL:
         return "got worse"
-    return "cannot tell" if history.summary.ends_in_an_outage or not history.summary.is_testable else "no fall stands"
+    return "no fall stands" if history.outcome == Outcome.PASS and history.summary.is_testable else "cannot tell"
 
 
 def with_shareable_labels(history: History) -> History:
@@ -34,7 +35,7 @@ def with_shareable_labels(history: History) -> History:
 
 
 def picture(history: History) -> Plot | None:
-    return trend(history) if history.points else None
+    return trend(history) if set(history.points) - history.outage_points else None
 
 
 def history_parts(history: History, *, is_answer_shown: bool) -> Iterator[Part]:

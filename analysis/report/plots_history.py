@@ -63,7 +63,7 @@ def trend(history: History) -> tuple[Axes, str]:
     _mark_changes(axes, history)
     _load_axis(axes, history)
     axes.set_ylabel("mean score")
-    if len(series) > 1:
+    if list(series) != [OVERALL]:
         add_key(axes, key)
 
     caption = f"The score in {count(len(loads), 'load')}. The band is the 95% interval"
@@ -72,6 +72,8 @@ def trend(history: History) -> tuple[Axes, str]:
         caption += " Red marks a fall and green a rise."
     if history.marks:
         caption += " Dotted lines mark outages and other things that are no change of score."
+    if history.outage_points:
+        caption += " Scores from an outage are not drawn."
     return axes, caption
 
 
@@ -99,7 +101,8 @@ def _series(history: History) -> dict[str, list[HistoryPoint]]:
     by_condition = points_by_condition(history)
     if len(by_condition) > 1 and {change.condition for change in history.changes} != {None}:
         by_condition.pop(None, None)
-    return {name or OVERALL: points for name, points in list(by_condition.items())[:MOST_LINES]}
+    drawn = [(name or OVERALL, points) for name, points in by_condition.items() if points]
+    return dict(drawn[:MOST_LINES])
 
 
 def _tip(point: HistoryPoint, load: HistoryLoad) -> list[str]:
