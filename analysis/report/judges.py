@@ -58,7 +58,11 @@ def _error_sentences(means: Sequence[JudgeMean]) -> Iterator[str]:
     worst = max(errored, key=lambda mean: mean.n_errors)
     total = count(sum(mean.n_errors for mean in errored), "error")
     example = shorten(worst.example_error or "", 80)
-    yield f'They gave {total}, the most from {worst.judge} under {worst.condition}, such as "{example}".'
+    if len({mean.judge for mean in errored}) > 1:
+        found = f"The judges gave {total}, the most from {worst.judge}"
+    else:
+        found = f"The judge {worst.judge} gave {total}" + (", the most" if len(errored) > 1 else "")
+    yield f'{found} under {worst.condition}, such as "{example}".'
 
 
 def _largest_first(biases: Sequence[JudgeBias]) -> list[JudgeBias]:

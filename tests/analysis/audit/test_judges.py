@@ -9,7 +9,7 @@ from pytest import approx
 from sweepmart.analysis.stats.effects import fit_effects
 from sweepmart.analysis.stats.grid import Grid
 from sweepmart.analysis.stats.labels import Labelled, corrected, judge_weight
-from tests.helpers import write
+from tests.helpers import write, write_run
 
 CASES = np.arange(400)
 N_LABELLED = 100
@@ -157,3 +157,18 @@ def test_judges_that_rank_in_opposite_orders_are_named(cli, tmp_path):
 def test_an_opposite_order_that_may_be_chance_is_not(cli, tmp_path):
     barely = np.array([CASES % 2, CASES % 2 * (CASES > 2)], float).T
     assert "disagree" not in cli("analyze", *two_judges(tmp_path / "s.csv", barely)).words
+
+
+@pytest.mark.parametrize(
+    ("errored", "sentence"),
+    [
+        (["aj"], "The judge j gave 1 error under a,"),
+        (["aj", "bj"], "The judge j gave 2 errors, the most under a,"),
+        (["aj", "ak"], "The judges gave 2 errors, the most from j under a,"),
+    ],
+)
+def test_errors_are_put_down_to_one_judge_or_to_several(cli, tmp_path, errored, sentence):
+    for model in "ab":
+        first = {judge: {"value": None, "error": "503"} if model + judge in errored else 1 for judge in "jk"}
+        write_run(tmp_path / "runs" / model, {"model": model}, {"c1": first, "c2": {"j": 1, "k": 0}})
+    assert sentence in cli("judges", "runs").words
