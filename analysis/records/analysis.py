@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from sweepmart.analysis.options.analysis import CaseRule, Correction
 from sweepmart.analysis.options.usage import Usage
-from sweepmart.analysis.records.display import WithPlots
+from sweepmart.analysis.records.display import RecordList, WithPlots
 
 
 class SweepDesign(StrEnum):
@@ -356,6 +356,6 @@ class Analysis(WithPlots):
         return self.decisions[0]
 
     @property
-    def exact_differences(self) -> list[Contrast]:
+    def exact_differences(self) -> RecordList[Contrast]:
         """The pairs that have no variance for a t test, but differ by an exact one."""
-        return differ_exactly(self.contrasts, self.summary.alpha)
+        return RecordList(differ_exactly(self.contrasts, self.summary.alpha), Contrast)

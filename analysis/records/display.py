@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, is_dataclass
 from enum import Enum
 from types import UnionType
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, SupportsIndex, TypeVar, get_args, get_origin, overload
 
 from sweepmart.analysis.core.wording import shorten
-from sweepmart.analysis.records.frames import SCALARS, FrameColumn, as_pandas, as_polars
+from sweepmart.analysis.records.frames import SCALARS, FrameColumn, as_pandas, as_polars, columns_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,23 @@ class RecordList(list[Row], Tabular):
         super().__init__(rows)
         self._kind = kind
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "RecordList[Row]": ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> "Row | RecordList[Row]":
+        if isinstance(index, slice):
+            return RecordList(super().__getitem__(index), self._kind)
+        return super().__getitem__(index)
+
+    def copy(self) -> "RecordList[Row]":
+        return self[:]
+
     def frame_columns(self) -> list[FrameColumn]:
+        if self._kind is None:  # dataclasses.asdict makes such a list, of dicts
+            return columns_of([_plain(row) for row in self])
         return [
             FrameColumn(field.name, [_plain(getattr(row, field.name)) for row in self], _scalar_kind(field.type))
             for field in fields(self._kind)

@@ -19,6 +19,12 @@ class FrameColumn:
     kind: type | None = None  # one of SCALARS, where it is known, so that a column of nulls has it too
 
 
+def columns_of(rows: Sequence[Mapping[Any, Any]]) -> list[FrameColumn]:
+    """One for every key."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [FrameColumn(str(key), [row.get(key) for row in rows]) for key in keys]
+
+
 def as_polars(columns: Sequence[FrameColumn]) -> "pl.DataFrame":
     import polars as pl
 
@@ -32,11 +38,9 @@ def _series(column: FrameColumn) -> "pl.Series":
     if not any(isinstance(value, Mapping) for value in column.values):
         kind: Any = column.kind
         return pl.Series(column.name, column.values, kind, strict=False)
-    mappings = [value or {} for value in column.values]
-    keys = dict.fromkeys(key for mapping in mappings for key in mapping)
-    if not keys:
-        return pl.Series(column.name, [None] * len(mappings))
-    fields = [FrameColumn(str(key), [mapping.get(key) for mapping in mappings]) for key in keys]
+    fields = columns_of([value or {} for value in column.values])
+    if not fields:
+        return pl.Series(column.name, [None] * len(column.values))
     return as_polars(fields).to_struct(column.name)
 
 
@@ -54,6 +58,8 @@ def _pandas_type(column: FrameColumn) -> Any:
         return float
     if kinds == {bool}:
         return "boolean" if has_nulls else bool
-    if kinds == {int} and all(abs(value or 0) < 2**63 for value in column.values):
+    if kinds == {int}:
+        if any(abs(value or 0) >= 2**63 for value in column.values):
+            return object
         return "Int64" if has_nulls else "int64"
     return None

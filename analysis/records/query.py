@@ -27,4 +27,5 @@ class QueryResult(Tabular):
         return [FrameColumn(name, [row[i] for row in self.rows]) for i, name in enumerate(self.distinct_columns)]
 
     def records(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+        names = self.distinct_columns
+        return [dict(zip(names, row, strict=True)) for row in self.rows]

@@ -40,8 +40,7 @@ def as_csv(result: QueryResult) -> str:
 
 def as_json(result: QueryResult) -> str:
     """A list with an object for each row."""
-    names = result.distinct_columns
-    return to_json([dict(zip(names, map(_json_value, row), strict=True)) for row in result.rows])
+    return to_json(_json_value(result.records()))
 
 
 def _spreadsheet_safe(cell: object) -> str:

@@ -78,6 +78,20 @@ def test_every_table_is_a_list_and_a_frame(results):
     )
 
 
+def test_what_is_taken_from_a_table_is_a_table(results):
+    conditions = results["analysis"].conditions
+    frame = conditions.to_polars()
+    assert conditions[::-1].to_polars().equals(frame.reverse()) and conditions.copy().to_polars().equals(frame)
+    assert list(conditions[:0].to_pandas()) == frame.columns
+    assert dataclasses.asdict(results["analysis"])["conditions"].to_polars().rows() == frame.rows()
+    assert "stands" in results["history"].standing_falls.to_polars().columns
+    assert "p_exact" in results["analysis"].exact_differences.to_polars().columns
+
+
+def test_records_keep_a_repeated_column(store):
+    assert store.sql("select 1 as a, 2 as a").records() == [{"a": 1, "a_": 2}]
+
+
 def test_plots_are_figures(results, tmp_path):
     plots = {name: list(results[name].plots()) for name in ("analysis", "comparison", "history")}
     assert plots == {"analysis": ["means", "forest", "heat_map"], "comparison": ["changes"], "history": ["trend"]}
@@ -122,6 +136,8 @@ def test_whole_numbers_and_booleans_stay_so_beside_a_null_in_pandas(store):
     frame = store.sql("select 9007199254740993 as n, true as b union all select null, null order by n").to_pandas()
     assert int(frame["n"][0]) == 9007199254740993
     assert frame[~frame["b"]].empty
+    hashes = store.sql(f"select {2**64 - 1}::ubigint as n union all select null order by n").to_pandas()
+    assert int(hashes["n"][0]) == 2**64 - 1
 
 
 @pytest.mark.parametrize("index", ["model", "case_id", ["model", "case_id"]])
