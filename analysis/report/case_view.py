@@ -9,6 +9,7 @@ from sweepmart.analysis.core.conditions import describe
 from sweepmart.analysis.core.wording import listing, shorten
 from sweepmart.analysis.records.cases import CaseCell, CaseTrial, CaseView
 from sweepmart.analysis.records.evidence import Evidence, EvidenceKind
+from sweepmart.analysis.report.case_findings import finding_of
 from sweepmart.analysis.report.layout import Block, Heading, Table
 
 LONGEST_TEXT = 280
@@ -19,8 +20,9 @@ HEADER = ("condition", "score", "trials", "cost/trial", "time")
 
 def case_blocks(view: CaseView, most: int, *, is_whole: bool) -> Iterator[Block]:
     """The lowest conditions first. Unless `is_whole`, only their worst trials' texts are shown, and cut short."""
-    kind = f": {view.kind}" if view.kind else ""
-    yield f"Case {view.case_id}{kind}."
+    n_scored = sum(trial.composite is not None for trial in view.trials)
+    finding = f": {finding_of(view.kind, n_scored).label}" if view.kind else ""
+    yield f"Case {view.case_id}{finding}."
     if view.tags:
         yield f"Tags: {shorten(describe(view.tags), LONGEST_TEXT)}."
     cells = view.cells[:most]

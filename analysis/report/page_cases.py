@@ -1,6 +1,5 @@
 """A sweep's cases in HTML: what the audit found, and each case to open."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,8 @@ from sweepmart.analysis.core.wording import count, shorten
 from sweepmart.analysis.records.analysis import Analysis, CellMean
 from sweepmart.analysis.records.cases import Audit, AuditedCase, CaseKind
 from sweepmart.analysis.records.evidence import Evidence, EvidenceKind
-from sweepmart.analysis.report.audit import TITLES, audit_blocks
+from sweepmart.analysis.report.audit import audit_answer, audit_limits, by_finding, tallies
+from sweepmart.analysis.report.case_findings import finding_of
 from sweepmart.analysis.report.layout import Heading, Table
 from sweepmart.analysis.report.markup import to_html
 from sweepmart.analysis.report.page_analysis import has_scores_to_draw
@@ -37,8 +37,7 @@ def cases_parts(analysis: Analysis, audit: Audit, evidence: Sequence[Evidence]) 
     """`evidence` is that of each case's worst trials, if it was asked for."""
     if not analysis.cells:
         return
-    *blocks, limits = audit_blocks(audit, 0)
-    yield from itertools.takewhile(lambda block: not isinstance(block, Heading), blocks)
+    yield from audit_answer(audit)
     if len(analysis.conditions) > 1 and has_scores_to_draw(analysis):
         yield heat_map(analysis)
     listed = _listed_cases(analysis, audit)
@@ -52,13 +51,13 @@ def cases_parts(analysis: Analysis, audit: Audit, evidence: Sequence[Evidence]) 
         remarks = []
     yield RichTable(table, details=details)
 
-    remarks += [f"{TITLES[kind]}." for kind in dict.fromkeys(case.kind for case in audit.cases)]
+    remarks += [f"{finding.title}." for finding in by_finding(audit)]
     if len(listed) < audit.summary.n_cases:
         remarks.append(f"{len(listed):,} of {count(audit.summary.n_cases, 'case')} are listed, findings first.")
     if n_unquoted:
         remarks.append(f"To keep this page small, the texts of the last {count(n_unquoted, 'case')} are left out.")
     yield Aside(" ".join(remarks))
-    yield Aside(str(limits).partition(f"{count(audit.summary.n_conditions, 'condition')}.")[2].strip())
+    yield Aside(" ".join(audit_limits(audit)))
 
 
 def _listed_cases(analysis: Analysis, audit: Audit) -> list[ListedCase]:
@@ -83,15 +82,8 @@ def _row(case: ListedCase) -> list[str]:
     name = shorten(case.case_id, LONGEST_NAME)
     if not case.findings:
         return [name, "", *ends, "", "", ""]
-    found = case.findings[0]
-    return [
-        name,
-        "; ".join(finding.kind for finding in case.findings),
-        *ends,
-        f"{found.n_passed:,} of {found.n_trials:,}",
-        f"{found.n_errored:,}" if found.n_errored else "",
-        numbers.dollars(found.cost_usd) if found.cost_usd else "",
-    ]
+    labels = "; ".join(finding_of(found.kind, found.n_trials).label for found in case.findings)
+    return [name, labels, *ends, *tallies(case.findings[0])]
 
 
 def _with_one_score(table: Table) -> Table:

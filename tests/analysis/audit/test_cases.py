@@ -53,6 +53,15 @@ def test_each_group_has_its_cost_in_words_json_and_sql(cli, store, tmp_path):
     assert store.sweep("suite").n_conditions == 2
 
 
+def test_one_trial_is_not_never_or_always(cli, store, tmp_path):
+    cli("ingest", write(tmp_path / "s.csv", "case,rep,score\nonce,1,0\ntwice,1,0\ntwice,2,0\nlucky,1,1\n"))
+    answer = "Of 3 cases: 1 never passes; 1 failed its only trial; 1 passed its only trial."
+    assert cli("cases").words.startswith(answer)
+    assert "Case once: failed its only trial." in cli("cases", "--show", "once").words
+    page = store.report()
+    assert answer in page and page.count(">never passes<") == page.count(">failed its only trial<") == 1
+
+
 class TestInversion:
     def test_the_p_is_the_permutation_tests(self):
         """The weakest 5 of 12 pass, as 1 of C(12, 5) arrangements has it. Its family is all 31 cases."""
