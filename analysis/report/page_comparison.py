@@ -66,11 +66,12 @@ def _falls_in_words(falls: list[Change], comparison: Comparison) -> Iterator[str
 
 
 def _subject(fall: Change, comparison: Comparison) -> str:
-    if fall.condition in (None, "all"):
-        return fall.measure if len(comparison.summary.measures) > 1 or fall.is_event else "The score"
-    if len(comparison.summary.measures) > 1 or fall.is_event:
-        return f"{fall.measure} of {fall.condition}"
-    return str(fall.condition)
+    summary = comparison.summary
+    needs_measure = len(summary.measures) > 1 or fall.is_event
+    is_unnamed = fall.condition == "all" and summary.n_conditions == 1  # beside others, `all` is a level
+    if fall.condition is None or is_unnamed:
+        return fall.measure if needs_measure else "The score"
+    return f"{fall.measure} of {fall.condition}" if needs_measure else fall.condition
 
 
 def _plain_part(part: str) -> str:

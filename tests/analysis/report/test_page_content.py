@@ -165,3 +165,9 @@ def test_sections_that_trusted_labels_do_not_correct_say_so(store):
     frame = scores({"a": 0.8, "b": 0.7}).with_columns(human=pl.col("score") - (pl.col("model") == "a") * 0.3)
     store.analyze(frame, sweep="t", load=LoadOptions(scores="score"), options=AnalysisOptions(truth="human"))
     assert "not corrected by human" in store.report("t").partition('id="cases"')[2]
+
+
+@pytest.mark.slow
+def test_a_level_called_all_is_named_when_it_falls(store):
+    before, after = (scores({"all": mean, "none": 0.5}) for mean in (0.8, 0.4))
+    assert 'id="verdict">all got worse<' in store.diff(before, after)._repr_html_()
