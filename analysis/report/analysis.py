@@ -17,6 +17,7 @@ SCREEN_CASES = 3
 PAIRS_UNDER_A_RANKING = 3  # for each factor
 RESTS_ON_ERRORS = "rests on errors"
 SCOPE = "A sweep screens these cases and proves nothing beyond them."
+FACTORS_HEADING = Heading("Do the factors matter?")
 WITH_THE_ANSWER = (NoteKind.GATE, NoteKind.METHOD, NoteKind.JUDGES)
 
 
@@ -50,19 +51,28 @@ def answer(analysis: Analysis) -> Iterator[str]:
 
 def factors_step(analysis: Analysis, most: int) -> Iterator[Block]:
     """Whether each factor and interaction matters, in at most `most` rows."""
-    summary = analysis.summary
     terms = leading_terms(analysis, most)
-    yield Heading("Do the factors matter?")
-    rows = [_term_row(term, analysis) for term in terms]
-    yield Table(header=("term", "p", "adj. p", "η²", ""), rows=rows)
+    yield FACTORS_HEADING
+    yield terms_table(terms, analysis)
     yield from where_the_rest_is("terms", shown=len(terms), total=len(analysis.terms))
+    yield f"{method_of_terms(analysis)} η²: variation explained."
+    yield from caveats_on_terms(terms, analysis)
+
+
+def terms_table(terms: Sequence[Term], analysis: Analysis) -> Table:
+    return Table(header=("term", "p", "adj. p", "η²", ""), rows=[_term_row(term, analysis) for term in terms])
+
+
+def method_of_terms(analysis: Analysis) -> str:
+    summary = analysis.summary
     n_tested = sum(term.p is not None for term in analysis.terms)
-    correction = f"{CORRECTION_NAMES[summary.correction]} over {count(n_tested, 'term')}"
-    yield f"{summary.method}; {correction}. η²: variation explained."
-    distinct_reasons = dict.fromkeys(term.reason for term in terms if term.reason)
-    yield from distinct_reasons
-    if summary.note_is_caveat:
-        yield summary.note
+    return f"{summary.method}; {CORRECTION_NAMES[summary.correction]} over {count(n_tested, 'term')}."
+
+
+def caveats_on_terms(terms: Sequence[Term], analysis: Analysis) -> Iterator[str]:
+    yield from dict.fromkeys(term.reason for term in terms if term.reason)
+    if analysis.summary.note_is_caveat:
+        yield analysis.summary.note
 
 
 def _term_row(term: Term, analysis: Analysis) -> list[str]:

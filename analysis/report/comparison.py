@@ -52,11 +52,15 @@ def comparison_blocks(comparison: Comparison, most: int = SCREEN_ROWS) -> Iterat
     yield Heading(headline(comparison))
     for reason in comparison.reasons[1:]:
         yield reason.text
+    yield from changes_blocks(comparison, most)
+    yield from worst_cases_section(comparison, most // 2)
+    yield from layer_blocks(comparison, most)
+
+
+def changes_blocks(comparison: Comparison, most: int) -> Iterator[Block]:
+    """What changed overall, and in each cell."""
     yield from _verdict_section(comparison)
     yield from _cells_section(comparison, most)
-    yield from worst_cases_section(comparison, most // 2)
-    for layers in comparison.layers:
-        yield from layer_blocks(comparison, layers, most)
 
 
 def _verdict_section(comparison: Comparison) -> Iterator[Block]:

@@ -12,8 +12,11 @@ DEPTH_OF_GROUPS = 2  # the first layer is the whole grid, and the third single c
 ROUNDING_TOLERANCE = 1e-9
 
 
-def layer_blocks(comparison: Comparison, layers: Layers, most: int) -> Iterator[Block]:
-    """Each layer that was tested, and the bound on false discoveries over all of them."""
+def layer_blocks(comparison: Comparison, most: int) -> Iterator[Block]:
+    """Each layer that was tested, and the bound on false discoveries over all of them. Nothing without --full."""
+    if not comparison.layers:
+        return
+    (layers,) = comparison.layers
     yield from _omnibus(comparison, layers)
     if comparison.groups:
         yield from _groups(comparison, layers, most)

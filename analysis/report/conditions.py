@@ -6,10 +6,12 @@ from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count
 from sweepmart.analysis.options.usage import Usage
 from sweepmart.analysis.records.analysis import Analysis, Badge, Condition, Status
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 from sweepmart.analysis.report.selection import ranked_conditions, where_the_rest_is
 
 DRAWING_WIDTH = 21
+INTERVAL_HEADER = "95% interval"
+ON_OVERLAPS = "Ranks compare scores case by case, so two can differ although their intervals overlap."
 USAGE_HEADERS = {Usage.COST: "cost/trial", Usage.LATENCY: "time", Usage.TOKENS: "tokens"}
 
 
@@ -18,36 +20,41 @@ def cost_step(analysis: Analysis, most: int) -> Iterator[Block]:
     conditions = ranked_conditions(analysis, most)
     if all(condition.mean is None for condition in conditions):
         return
-    usages = _known_usages(analysis)
     frontier = analysis.summary.frontier
-    if frontier in usages:
+    if frontier in _known_usages(analysis):
         yield Heading(f"Is it worth its {frontier.words.noun}?")
     else:
         yield Heading("How does each condition score? (Cost is unknown.)")
-    header = ("condition", _mean_header(analysis), "95% interval", *(USAGE_HEADERS[usage] for usage in usages), "")
-    rows = [[*_figures(own), *_amounts(own, usages), _standing(own, analysis)] for own in conditions]
-    yield Table(header=header, rows=rows)
+    yield scores_table(conditions, analysis)
     yield from where_the_rest_is("conditions", shown=len(conditions), total=len(analysis.conditions))
 
 
-def ranking_step(analysis: Analysis, most: int, *, is_drawn: bool = True) -> Iterator[Block]:
+def ranking_step(analysis: Analysis, most: int) -> Iterator[Block]:
     conditions = ranked_conditions(analysis, most)
     n_tied = sum(bool(condition.tied_with_best) for condition in analysis.conditions)
     yield Heading("Ranking" if n_tied < 2 else f"Ranking ({n_tied:,} tie for best)")
+    table = ranking_table(conditions, analysis)
     axis, drawings = _drawn(conditions)
+    yield table.with_column(after_the_interval(table), axis, drawings)
+    yield " ".join([ON_OVERLAPS, *more_with_top(analysis.conditions, most)])
+
+
+def scores_table(conditions: Sequence[Condition], analysis: Analysis) -> Table:
     usages = _known_usages(analysis)
-    spent = [USAGE_HEADERS[usage] for usage in usages]
-    header = ("rank", "may be", "condition", _mean_header(analysis), "95% interval", axis, *spent, "")
-    rows = []
-    for own, drawing in zip(conditions, drawings, strict=True):
-        place = [str(own.rank or numbers.ABSENT), _rank_range(own)]
-        rows.append(
-            [*place, *_figures(own), drawing if is_drawn else "", *_amounts(own, usages), _standing(own, analysis)]
-        )
-    yield Table(header=header, rows=rows).without_empty(axis)
-    rest = len(analysis.conditions) - len(conditions)
-    more = f" {rest:,} more with --top all." if rest else ""
-    yield f"Ranks compare scores case by case, so two can differ although their intervals overlap.{more}"
+    header = ("condition", _mean_header(analysis), INTERVAL_HEADER, *(USAGE_HEADERS[usage] for usage in usages), "")
+    rows = [[*_figures(own), *_amounts(own, usages), _standing(own, analysis)] for own in conditions]
+    return Table(header=header, rows=rows)
+
+
+def ranking_table(conditions: Sequence[Condition], analysis: Analysis) -> Table:
+    ranks = [str(own.rank or numbers.ABSENT) for own in conditions]
+    ranges = [_rank_range(own) for own in conditions]
+    return scores_table(conditions, analysis).with_column(0, "rank", ranks).with_column(1, "may be", ranges)
+
+
+def after_the_interval(table: Table) -> int:
+    """The column at which the intervals are drawn."""
+    return table.header.index(INTERVAL_HEADER) + 1
 
 
 def _known_usages(analysis: Analysis) -> list[Usage]:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 
 from sweepmart.analysis.core.wording import printable
@@ -30,6 +30,13 @@ class Table:
         header = _picked(self.header, kept)
         return Table(header=header, rows=[_picked(row, kept) for row in self.rows])
 
+    def with_column(self, index: int, name: str, cells: Sequence[str]) -> "Table":
+        rows = [[*row[:index], cell, *row[index:]] for row, cell in zip(self.rows, cells, strict=True)]
+        return Table(header=[*self.header[:index], name, *self.header[index:]], rows=rows)
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        return Table(header=[names.get(name, name) for name in self.header], rows=self.rows)
+
     def numeric_columns(self) -> list[bool]:
         """For each column, whether it holds only numbers, and so aligns to the right."""
         return [self._is_numeric(index) for index in range(len(self.header))]
@@ -46,6 +53,11 @@ def _picked(cells: Sequence[str], indexes: Sequence[int]) -> list[str]:
 
 
 Block = Heading | Table | str  # a string is a paragraph
+
+
+def more_with_top(rows: Sized, most: int) -> list[str]:
+    """A sentence if only `most` of the rows are shown, and otherwise none."""
+    return [f"{len(rows) - most:,} more with --top all."] if len(rows) > most else []
 
 
 def to_text(blocks: Iterable[Block]) -> str:

@@ -18,10 +18,21 @@ HEADER = ("case", "measure", "condition", "category", "before", "after", "change
 ONLY_FOR_FINDING_EVIDENCE = ("position", "condition_id")
 
 
-def worst_cases_section(comparison: Comparison, most: int) -> Iterator[Block]:
-    if any(case.flagged for case in comparison.cases):
+def worst_cases(comparison: Comparison, most: int) -> Sequence[CaseChange]:
+    """None unless some lie in what was flagged as worse."""
+    return comparison.cases[:most] if any(case.flagged for case in comparison.cases) else ()
+
+
+def worst_cases_table(cases: Sequence[CaseChange], comparison: Comparison) -> Iterator[Block]:
+    if cases:
         yield Heading("The worst cases there")
-        yield from _listed(comparison.cases[:most], comparison, most)
+        yield _table(cases, comparison)
+
+
+def worst_cases_section(comparison: Comparison, most: int) -> Iterator[Block]:
+    cases = worst_cases(comparison, most)
+    yield from worst_cases_table(cases, comparison)
+    yield from _reason_lines(titled_reasons(cases, comparison), is_whole=False)
 
 
 def lost_and_gained(comparison: Comparison, most: int, *, is_whole: bool = False) -> Iterator[Block]:
@@ -42,8 +53,10 @@ def lost_and_gained(comparison: Comparison, most: int, *, is_whole: bool = False
     for title, cases in (("Lost", lost), ("Gained", gained)):
         if cases:
             yield Heading(title)
+            yield _table(cases[:most], comparison)
+            reasons = titled_reasons(cases[:most], comparison)
             n_reasons = SCREEN_REASONS if cases is lost or not lost else 0
-            yield from _listed(cases[:most], comparison, most if is_whole else n_reasons, is_whole=is_whole)
+            yield from _reason_lines(reasons if is_whole else reasons[:n_reasons], is_whole=is_whole)
         if len(cases) > most:
             yield f"{len(cases) - most:,} more with --top all."
 
@@ -55,9 +68,7 @@ def all_scored_0(sweep_id: str) -> str:
     )
 
 
-def _listed(
-    cases: Sequence[CaseChange], comparison: Comparison, n_reasons: int, *, is_whole: bool = False
-) -> Iterator[Block]:
+def _table(cases: Sequence[CaseChange], comparison: Comparison) -> Table:
     has_several_measures = len({case.measure for case in comparison.cases}) > 1
     rows = [
         [
@@ -72,11 +83,18 @@ def _listed(
         ]
         for case in cases
     ]
-    yield Table(header=HEADER, rows=rows).without_empty("measure", "condition", "category", "what moved")
-    explained = [(case, reason) for case, reason in zip(cases, _reasons(cases, comparison), strict=True) if reason]
-    for case, reason in explained[:n_reasons]:
-        shown = shorten(reason, len(reason) if is_whole else LONGEST_REASON)
-        yield f"{shorten(case.case_id, LONGEST_ID)}, by {case.judge}: {shown}"
+    return Table(header=HEADER, rows=rows).without_empty("measure", "condition", "category", "what moved")
+
+
+def titled_reasons(cases: Sequence[CaseChange], comparison: Comparison) -> list[tuple[str, str]]:
+    """For each case that has one: whose reason it is, and the reason."""
+    found = zip(cases, _reasons(cases, comparison), strict=True)
+    return [(f"{shorten(case.case_id, LONGEST_ID)}, by {case.judge}", reason) for case, reason in found if reason]
+
+
+def _reason_lines(reasons: Sequence[tuple[str, str]], *, is_whole: bool) -> Iterator[str]:
+    for title, reason in reasons:
+        yield f"{title}: {shorten(reason, len(reason) if is_whole else LONGEST_REASON)}"
 
 
 def _what_moved(case: CaseChange) -> str:

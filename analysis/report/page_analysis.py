@@ -1,6 +1,6 @@
 """An analysis in HTML: its picture, and the sections that it calls for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sweepmart.analysis.core import numbers
@@ -10,14 +10,16 @@ from sweepmart.analysis.records.analysis import Analysis, Condition, NoteKind, S
 from sweepmart.analysis.report import analysis as steps
 from sweepmart.analysis.report import plots
 from sweepmart.analysis.report.categories import categories_step
-from sweepmart.analysis.report.conditions import cost_step, ranking_step
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.conditions import ON_OVERLAPS, after_the_interval, ranking_table, scores_table
+from sweepmart.analysis.report.layout import Heading, Table
 from sweepmart.analysis.report.parts import Aside, Bar, Part, Plot, Quote, RichTable, Section
 from sweepmart.analysis.report.selection import (
     compared_conditions,
     in_numeric_order,
     leading_contrasts,
+    leading_terms,
     ranked_conditions,
+    where_the_rest_is,
 )
 
 MOST_ROWS = 1000
@@ -28,8 +30,7 @@ MOST_NAMED_CASES = 16
 PLAINER_HEADERS = {"may be": "rank range", "η²": "explains (η²)", "term": "factor"}
 ON_RANKS = (
     "Scores run from 0 to 1 and higher is better, whatever the judges' own scales. "
-    "The rank range is where the true rank may lie, given chance. "
-    "Ranks compare scores case by case, so two can differ although their intervals overlap."
+    f"The rank range is where the true rank may lie, given chance. {ON_OVERLAPS}"
 )
 ON_TERMS = (
     "η² is the share of the variation in scores that a factor explains, from 0 (none) to 1 (all). "
@@ -91,22 +92,13 @@ def sections(analysis: Analysis, *, is_answer_shown: bool) -> list[Section]:
     ]
 
 
-def _only_table(blocks: Iterable[Block]) -> Table | None:
-    return next((_plainer(block) for block in blocks if isinstance(block, Table)), None)
-
-
-def _plainer(table: Table) -> Table:
-    return replace(table, header=[PLAINER_HEADERS.get(name, name) for name in table.header])
-
-
 def _ranking(analysis: Analysis) -> Iterator[Part]:
     conditions = ranked_conditions(analysis, MOST_ROWS)
-    has_ranks = any(own.rank for own in conditions)  # an analysis of format 1 has none
-    blocks = ranking_step(analysis, MOST_ROWS, is_drawn=False) if has_ranks else cost_step(analysis, MOST_ROWS)
-    table = _only_table(blocks)
-    if table is None:
+    if all(own.mean is None for own in conditions):
         return
-    yield _with_bars(table.without_empty(""), conditions, set(analysis.decision.ruled_out))
+    has_ranks = any(own.rank for own in conditions)  # an analysis of format 1 has none
+    table = ranking_table(conditions, analysis) if has_ranks else scores_table(conditions, analysis)
+    yield _with_bars(table.renamed(PLAINER_HEADERS).without_empty(""), conditions, set(analysis.decision.ruled_out))
     if len(conditions) < len(analysis.conditions):
         yield f"{len(analysis.conditions) - len(conditions):,} more are not shown."
     if has_ranks:
@@ -135,7 +127,7 @@ def _with_bars(table: Table, conditions: Sequence[Condition], ruled_out: set[str
         table,
         bars=[bar(own) for own in conditions],
         bars_header=f"from {start:.2f} to {start + width:.2f}",
-        bars_column=list(table.header).index("95% interval") + 1,
+        bars_column=after_the_interval(table),
     )
 
 
@@ -196,13 +188,13 @@ def _profiled_factors(analysis: Analysis) -> list[str]:
 def _factors(analysis: Analysis) -> Iterator[Part]:
     if not analysis.terms or not has_scores_to_draw(analysis):
         return
-    for block in steps.factors_step(analysis, MOST_ROWS):
-        if isinstance(block, Table):
-            yield _plainer(block)
-            has_interactions = any(len(term.factors) > 1 for term in analysis.terms)
-            yield Aside(ON_TERMS + ON_INTERACTIONS if has_interactions else ON_TERMS)
-        elif not _is_on_method(block, analysis):
-            yield block
+    terms = leading_terms(analysis, MOST_ROWS)
+    yield steps.FACTORS_HEADING
+    yield steps.terms_table(terms, analysis).renamed(PLAINER_HEADERS)
+    has_interactions = any(len(term.factors) > 1 for term in terms)
+    yield Aside(ON_TERMS + ON_INTERACTIONS if has_interactions else ON_TERMS)
+    yield from where_the_rest_is("terms", shown=len(terms), total=len(analysis.terms))
+    yield from steps.caveats_on_terms(terms, analysis)
     is_the_picture = _lone_numeric_factor(analysis) and not _opens_with_the_frontier(analysis)
     for number, factor in enumerate([] if is_the_picture else _profiled_factors(analysis), 1):
         yield replace(plots.profile(analysis, factor), name=f"profile-{number}")
@@ -212,10 +204,6 @@ def _factors(analysis: Analysis) -> Iterator[Part]:
     if analysis.contrasts:
         yield from steps.levels_step(analysis, MOST_PAIRS)
         yield Aside(f"The margin, {analysis.summary.margin:g}, is the smallest difference that is taken to matter.")
-
-
-def _is_on_method(block: Block, analysis: Analysis) -> bool:
-    return isinstance(block, str) and block.startswith(f"{analysis.summary.method};")
 
 
 def methods(analysis: Analysis) -> Iterator[Part]:
@@ -230,6 +218,4 @@ def methods(analysis: Analysis) -> Iterator[Part]:
         yield "No case was left out, and no trial errored."
     if analysis.terms:
         yield Heading("How were the factors tested?")
-        for block in steps.factors_step(analysis, MOST_ROWS):
-            if isinstance(block, str) and _is_on_method(block, analysis):
-                yield block.partition(" η²")[0]
+        yield steps.method_of_terms(analysis)

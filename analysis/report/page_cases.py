@@ -44,13 +44,11 @@ def cases_parts(analysis: Analysis, audit: Audit, evidence: Sequence[Evidence]) 
     names = {own.condition_id: shorten(own.condition, LONGEST_NAME) for own in analysis.conditions}
     quoted, n_unquoted = _quotes_within_budget(listed, evidence, names)
     details = [[*_scores(case, names), *quoted.get(case.case_id, ())] for case in listed]
-    table = Table(header=HEADER, rows=[_row(case) for case in listed]).without_empty(*HEADER[1:])
-    remarks = ["Open a case for its scores. Lowest and highest are over the conditions."]
-    if len(analysis.conditions) == 1:
-        table = _with_one_score(table)
-        remarks = []
-    yield RichTable(table, details=details)
+    has_rivals = len(analysis.conditions) > 1
+    table = Table(header=HEADER, rows=[_row(case, has_rivals=has_rivals) for case in listed]).without_empty(*HEADER[1:])
+    yield RichTable(table if has_rivals else table.renamed({"lowest": "score"}), details=details)
 
+    remarks = ["Open a case for its scores. Lowest and highest are over the conditions."] if has_rivals else []
     remarks += [f"{finding.title}." for finding in by_finding(audit)]
     if len(listed) < audit.summary.n_cases:
         remarks.append(f"{len(listed):,} of {count(audit.summary.n_cases, 'case')} are listed, findings first.")
@@ -77,19 +75,14 @@ def _listed_cases(analysis: Analysis, audit: Audit) -> list[ListedCase]:
     return [ListedCase(case, findings.get(case, ()), cells.get(case, ())) for case in places if case in kept]
 
 
-def _row(case: ListedCase) -> list[str]:
-    ends = [numbers.score(case.cells[end].mean) if case.cells else "" for end in (0, -1)]
+def _row(case: ListedCase, *, has_rivals: bool) -> list[str]:
+    lowest = numbers.score(case.cells[0].mean) if case.cells else ""
+    highest = numbers.score(case.cells[-1].mean) if case.cells and has_rivals else ""
     name = shorten(case.case_id, LONGEST_NAME)
     if not case.findings:
-        return [name, "", *ends, "", "", ""]
+        return [name, "", lowest, highest, "", "", ""]
     labels = "; ".join(finding_of(found.kind, found.n_trials).label for found in case.findings)
-    return [name, labels, *ends, *tallies(case.findings[0])]
-
-
-def _with_one_score(table: Table) -> Table:
-    kept = [index for index, name in enumerate(table.header) if name != "highest"]
-    header = ["score" if table.header[index] == "lowest" else table.header[index] for index in kept]
-    return Table(header=header, rows=[[row[index] for index in kept] for row in table.rows])
+    return [name, labels, lowest, highest, *tallies(case.findings[0])]
 
 
 def _scores(case: ListedCase, names: Mapping[str, str]) -> Iterator[Part]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sweepmart.analysis.core.wording import listing
+from sweepmart.analysis.core.wording import listing, shorten
 from sweepmart.analysis.records.comparison import (
     CellChange,
     Change,
@@ -13,14 +13,15 @@ from sweepmart.analysis.records.comparison import (
     ReasonKind,
     Verdict,
 )
-from sweepmart.analysis.report.comparison import comparison_blocks, shown_verdict
+from sweepmart.analysis.report.comparison import changes_blocks, shown_verdict
 from sweepmart.analysis.report.comparison_layers import layer_blocks
 from sweepmart.analysis.report.folders import side_without_folders
-from sweepmart.analysis.report.moved_cases import worst_cases_section
+from sweepmart.analysis.report.moved_cases import LONGEST_REASON, titled_reasons, worst_cases, worst_cases_table
 from sweepmart.analysis.report.parts import Part, Plot, Quote
 from sweepmart.analysis.report.plots_changes import changes
 
 MOST_ROWS = 500
+MOST_CASES = 250
 MOST_PLACES = 3
 FROM_FLAWS = {ReasonKind.MORE_ERRORS, ReasonKind.MORE_BLANKS, ReasonKind.FALL_FROM_ERRORS}
 
@@ -87,14 +88,12 @@ def picture(comparison: Comparison) -> Plot | None:
 
 def detail(comparison: Comparison) -> Iterator[Part]:
     """All that follows the gate's reasons, but for the layers."""
-    blocks = list(comparison_blocks(replace(comparison, layers=(), evidence=()), MOST_ROWS))
-    yield from blocks[len(comparison.reasons) :]
-    for block in worst_cases_section(comparison, MOST_ROWS // 2):
-        if isinstance(block, str):  # a judge's reason
-            title, _, text = block.partition(": ")
-            yield Quote(title=title, text=text)
+    yield from changes_blocks(comparison, MOST_ROWS)
+    cases = worst_cases(comparison, MOST_CASES)
+    yield from worst_cases_table(cases, comparison)
+    for title, reason in titled_reasons(cases, comparison):
+        yield Quote(title=title, text=shorten(reason, LONGEST_REASON))
 
 
 def methods(comparison: Comparison) -> Iterator[Part]:
-    for layers in comparison.layers:
-        yield from layer_blocks(comparison, layers, MOST_ROWS)
+    return layer_blocks(comparison, MOST_ROWS)
