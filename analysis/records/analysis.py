@@ -103,6 +103,11 @@ class AnalysisSummary:
     def note_is_caveat(self) -> bool:
         return self.note != MethodNote.USUAL
 
+    @property
+    def depends_on_category(self) -> bool:
+        """Whether the differences between conditions are shown to depend on `by_tag`."""
+        return self.by_p is not None and self.by_p < self.alpha
+
 
 @dataclass(frozen=True)
 class Decision:

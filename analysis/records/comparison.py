@@ -318,6 +318,11 @@ class Comparison(WithPlots):
     def outcome(self) -> Outcome:
         return self.summary.outcome
 
+    def counted(self, direction: Direction) -> list[Change]:
+        """The changes that way which count in the verdict."""
+        changes: list[Change] = [*self.pools, *self.cells]
+        return [change for change in changes if change.counted and change.direction == direction]
+
     @property
     def is_worse_by_errors_only(self) -> bool:
         """Whether trials fail more often, while those that ran soundly are not shown to be worse."""

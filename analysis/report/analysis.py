@@ -6,7 +6,7 @@ from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.conditions import describe
 from sweepmart.analysis.core.wording import count, listing
 from sweepmart.analysis.options.analysis import ALL_ROWS, CORRECTION_NAMES
-from sweepmart.analysis.records.analysis import Analysis, Contrast, JudgeTerm, NoteKind, Size, Term
+from sweepmart.analysis.records.analysis import Analysis, Contrast, ContrastType, JudgeTerm, NoteKind, Size, Term
 from sweepmart.analysis.report.categories import categories_step
 from sweepmart.analysis.report.conditions import cost_step, ranking_step
 from sweepmart.analysis.report.layout import Block, Heading, Table
@@ -144,7 +144,7 @@ def _remarks_on_pairs(pairs: Sequence[Contrast], analysis: Analysis, total: int)
         yield f"Adjusted within each factor ({CORRECTION_NAMES[summary.correction]})."
     elif total > 1:
         yield "The intervals and p-values allow for all the pairs compared."
-    if any(pair.contrast_type == "marginal" for pair in pairs):
+    if any(pair.contrast_type == ContrastType.MARGINAL for pair in pairs):
         yield "Averaged over the other factors, unless within a setting."
     if any(pair.size(summary.margin) == Size.SMALL_SO_FAR for pair in pairs):
         yield f'"{Size.SMALL_SO_FAR}": these cases are too few to rule out rare failures that would make it large.'
@@ -169,7 +169,7 @@ def _constant_difference(pair: Contrast, *, is_real: bool) -> str:
         verdict = "a real difference"
     else:
         verdict = "too few cases to call it"
-    test = "permutation" if pair.contrast_type == "welch" else "sign"
+    test = "permutation" if pair.contrast_type == ContrastType.WELCH else "sign"
     return (
         f"{contrast_name(pair)}{where} is {numbers.signed(pair.estimate)} on every case: {verdict} "
         f"({test} test p = {numbers.p_value(pair.p_exact)})."

@@ -7,7 +7,7 @@ from typing import Any
 
 from sweepmart.analysis.options.analysis import Correction
 from sweepmart.analysis.options.usage import Usage
-from sweepmart.analysis.records.analysis import Analysis, Condition, Contrast, Term
+from sweepmart.analysis.records.analysis import Analysis, Condition, Contrast, ContrastType, Term
 from sweepmart.analysis.records.evidence import Evidence
 
 SCHEMA_VERSION = 1
@@ -23,10 +23,12 @@ NOT_IN_FORMAT_1 = (
 )
 
 CONTRAST_NOTES = {
-    "paired": "Paired t tests over cases.",
-    "marginal": "Paired t tests over cases, averaged over the settings of the other factors that both levels ran in.",
-    "welch": "Welch t tests between conditions that share no case.",
-    "reference-cell": "Wald tests from the mixed model, at the other factors' reference levels.",
+    ContrastType.PAIRED: "Paired t tests over cases.",
+    ContrastType.MARGINAL: (
+        "Paired t tests over cases, averaged over the settings of the other factors that both levels ran in."
+    ),
+    ContrastType.WELCH: "Welch t tests between conditions that share no case.",
+    ContrastType.REFERENCE_CELL: "Wald tests from the mixed model, at the other factors' reference levels.",
 }
 
 
@@ -100,7 +102,7 @@ def _anova(analysis: Analysis) -> Json:
 
 
 def _coefficients(analysis: Analysis) -> Json:
-    if not any(pair.contrast_type == "reference-cell" for pair in analysis.contrasts):
+    if not any(pair.contrast_type == ContrastType.REFERENCE_CELL for pair in analysis.contrasts):
         return {}
     return {
         "coefficients": {row.name: row.estimate for row in analysis.coefficients},
@@ -149,8 +151,8 @@ def _one_factor(term: Term) -> Json:
 
 def _contrasts(analysis: Analysis, factor: str) -> Json:
     own = [pair for pair in analysis.contrasts if pair.factor == factor]
-    pairs = [pair for pair in own if pair.contrast_type != "simple"]
-    simple_pairs = [pair for pair in own if pair.contrast_type == "simple"]
+    pairs = [pair for pair in own if pair.contrast_type != ContrastType.SIMPLE]
+    simple_pairs = [pair for pair in own if pair.contrast_type == ContrastType.SIMPLE]
     main_effect = next(term for term in analysis.terms if term.factors == [factor])
     family_size = max(pair.family_size or 0 for pair in pairs) or _family_size(pair.p_raw for pair in pairs)
     return {
@@ -179,8 +181,12 @@ def _by_category(analysis: Analysis) -> Json:
     categories: dict[str, list[Json]] = {}
     for row in analysis.categories:
         categories.setdefault(row.category, []).append(_fields_except(row, "category"))
-    is_significant = summary.by_p is not None and summary.by_p < summary.alpha
-    return {"tag": summary.by_tag, "p_value": summary.by_p, "significant": is_significant, "categories": categories}
+    return {
+        "tag": summary.by_tag,
+        "p_value": summary.by_p,
+        "significant": summary.depends_on_category,
+        "categories": categories,
+    }
 
 
 def _condition(condition: Condition, analysis: Analysis) -> Json:

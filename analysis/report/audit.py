@@ -8,7 +8,7 @@ from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, listing, shorten
 from sweepmart.analysis.records.cases import Audit, AuditedCase, AuditSummary, CaseKind
 from sweepmart.analysis.report.case_findings import IN_ORDER, Finding, finding_of
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 from sweepmart.analysis.report.moved_cases import LONGEST_ID, all_scored_0
 
 HEADER = ("case", "mean", "weaker half", "stronger half", "adj. p", "passed", "errors", "cost")
@@ -55,8 +55,7 @@ def _listed(kind: CaseKind, cases: Sequence[AuditedCase], most: int) -> Iterator
         yield f"{listing((shorten(case.case_id, LONGEST_ID) for case in cases), MOST_NAMED_PASSES)}."
         return
     yield Table(header=HEADER, rows=[_row(case) for case in cases[:most]]).without_empty(*HEADER)
-    if len(cases) > most:
-        yield f"{len(cases) - most:,} more with --top all."
+    yield from more_with_top(cases, most)
 
 
 def _spent_on(cases: Sequence[AuditedCase], summary: AuditSummary) -> str:

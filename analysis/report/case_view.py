@@ -10,7 +10,7 @@ from sweepmart.analysis.core.wording import listing, shorten
 from sweepmart.analysis.records.cases import CaseCell, CaseTrial, CaseView
 from sweepmart.analysis.records.evidence import Evidence, EvidenceKind
 from sweepmart.analysis.report.case_findings import finding_of
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 
 LONGEST_TEXT = 280
 MOST_TRIALS = 10
@@ -28,8 +28,7 @@ def case_blocks(view: CaseView, most: int, *, is_whole: bool) -> Iterator[Block]
     cells = view.cells[:most]
     trials = {cell: [trial for trial in view.trials if trial.condition_id == cell.condition_id] for cell in cells}
     yield Table(header=HEADER, rows=[_row(cell, own) for cell, own in trials.items()]).without_empty(*HEADER[2:])
-    if len(view.cells) > most:
-        yield f"{len(view.cells) - most:,} more with --top all."
+    yield from more_with_top(view.cells, most)
 
     worst = [min(own, key=lambda trial: trial.composite or 0) for own in trials.values()]
     last_input = None

@@ -51,5 +51,5 @@ def _dependence(analysis: Analysis, tag: str) -> str:
     if p is None:
         needs = "two categories with varied cases under every condition"
         return f"Whether the differences depend on {tag} is untested: that takes {needs}."
-    claim = "depend" if p < analysis.summary.alpha else "are not shown to depend"
+    claim = "depend" if analysis.summary.depends_on_category else "are not shown to depend"
     return f"The differences between conditions {claim} on {tag} (p = {numbers.p_value(p)})."

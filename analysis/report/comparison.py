@@ -125,8 +125,7 @@ def _where(change: Change) -> str:
 
 def _gains(comparison: Comparison) -> Iterator[str]:
     """What got worse is among the gate's reasons."""
-    changes: list[Change] = [*comparison.pools, *comparison.cells]
-    gains = [change for change in changes if change.counted and change.direction == Direction.BETTER]
+    gains = comparison.counted(Direction.BETTER)
     gains.sort(key=lambda change: (change.condition is not None, -abs(change.change)))
     if gains:
         found = (f"{gain.measure} {numbers.signed(gain.change)} {_where(gain)}" for gain in gains)

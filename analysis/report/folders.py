@@ -43,6 +43,8 @@ def side_without_folders(side: str) -> str:
     """A side is a name or a path, and may end in :FACTOR=LEVEL."""
     narrowing = NARROWING.search(side)
     end = narrowing.start() if narrowing else len(side)
-    path = side[:end]
-    name = PureWindowsPath(path).name or path  # a Windows path splits on either separator
-    return name + side[end:]
+    return last_part(side[:end]) + side[end:]
+
+
+def last_part(path: str) -> str:
+    return PureWindowsPath(path).name or path  # a Windows path splits on either separator

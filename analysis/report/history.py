@@ -11,7 +11,7 @@ from sweepmart.analysis.core.wording import count, listing, shorten
 from sweepmart.analysis.options.history import ONE_LOOK
 from sweepmart.analysis.records.comparison import Direction
 from sweepmart.analysis.records.history import ChangeKind, History, HistoryChange, HistoryLoad, HistoryPoint
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 
 BARS = "▁▂▃▄▅▆▇█"
 CHART_WIDTH = 40
@@ -63,14 +63,14 @@ def labels_of(load: HistoryLoad | HistoryChange) -> str:
     return shorten(describe(labels), LONGEST_LABELS)
 
 
-def _day(moment: datetime | None) -> str:
+def day(moment: datetime | None) -> str:
     return "" if moment is None else f"{moment:%Y-%m-%d}"
 
 
 def _when(change: HistoryChange) -> str:
     if change.kind == ChangeKind.DRIFT:
         return f"gradually, from load {change.earliest_load - 1} to {change.latest_load}"
-    details = ", ".join(filter(None, [_day(change.dated_at), labels_of(change)]))
+    details = ", ".join(filter(None, [day(change.dated_at), labels_of(change)]))
     about = "at" if change.earliest_load == change.latest_load else "at about"
     return f"{about} load {change.load} ({details})" if details else f"{about} load {change.load}"
 
@@ -99,7 +99,7 @@ def changes_step(history: History, most: int) -> Iterator[Block]:
         [
             str(change.load),
             f"{change.earliest_load}-{change.latest_load}" if change.earliest_load < change.latest_load else "",
-            _day(change.dated_at),
+            day(change.dated_at),
             labels_of(change),
             (change.condition or OVERALL) if has_conditions else "",
             numbers.score(change.before),
@@ -113,8 +113,8 @@ def changes_step(history: History, most: int) -> Iterator[Block]:
     header = ("load", "may be", "date", "labels", "condition", "before", "after", "change", "")
     yield Table(header=header, rows=rows).without_empty(*header[1:5])
     yield from dict.fromkeys(_cases_sentence(change) for change in _one_for_each_load(shown) if change.cases)
-    more = f" {len(ranked) - most:,} more with --top all." if len(ranked) > most else ""
-    yield f"A history with no change shows one at most {history.summary.alpha * 100:g}% of the time.{more}"
+    false_alarms = f"A history with no change shows one at most {history.summary.alpha * 100:g}% of the time."
+    yield " ".join([false_alarms, *more_with_top(ranked, most)])
 
 
 def _kind(change: HistoryChange) -> str:
@@ -174,8 +174,7 @@ def _conditions_step(history: History, most: int) -> Iterator[Block]:
     yield Heading("Over time")
     header = ("condition", f"loads {first}-{last}", "range", "last", "95% interval", "cost/trial")
     yield Table(header=header, rows=rows).without_empty("cost/trial")
-    if len(by_condition) > most:
-        yield f"{len(by_condition) - most:,} more with --top all."
+    yield from more_with_top(by_condition, most)
 
 
 def _figures(point: HistoryPoint) -> list[str]:
@@ -204,7 +203,7 @@ def loads_step(history: History, most: int, *, is_whole: bool) -> Iterator[Block
     rows = [
         [
             str(point.load),
-            _day(loads[point.load].dated_at),
+            day(loads[point.load].dated_at),
             labels_of(loads[point.load]),
             point.condition or all_together,
             *_figures(point),

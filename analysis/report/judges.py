@@ -7,7 +7,7 @@ from typing import Any
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, listing, shorten
 from sweepmart.analysis.records.judges import JudgeAgreement, JudgeBias, JudgeMean, JudgeReview
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 
 MOST_JUDGES = 5  # side by side
 
@@ -126,7 +126,7 @@ def _agreements(agreements: Sequence[JudgeAgreement], most: int) -> Iterator[Blo
 
 
 def _rest(rows: Sequence[object], most: int) -> str:
-    return f" {len(rows) - most:,} more with --top all." if len(rows) > most else ""
+    return "".join(f" {sentence}" for sentence in more_with_top(rows, most))
 
 
 def judges_json(review: JudgeReview) -> dict[str, Any]:

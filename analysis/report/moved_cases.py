@@ -9,7 +9,7 @@ from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, shorten
 from sweepmart.analysis.records.cases import CaseKind
 from sweepmart.analysis.records.comparison import CaseChange, Comparison
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 
 LONGEST_ID = 48
 LONGEST_REASON = 280
@@ -57,8 +57,7 @@ def lost_and_gained(comparison: Comparison, most: int, *, is_whole: bool = False
             reasons = titled_reasons(cases[:most], comparison)
             n_reasons = SCREEN_REASONS if cases is lost or not lost else 0
             yield from _reason_lines(reasons if is_whole else reasons[:n_reasons], is_whole=is_whole)
-        if len(cases) > most:
-            yield f"{len(cases) - most:,} more with --top all."
+        yield from more_with_top(cases, most)
 
 
 def all_scored_0(sweep_id: str) -> str:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, shorten
@@ -12,6 +11,7 @@ from sweepmart.analysis.records.cases import Audit, AuditedCase, CaseKind
 from sweepmart.analysis.records.evidence import Evidence, EvidenceKind
 from sweepmart.analysis.report.audit import audit_answer, audit_limits, by_finding, tallies
 from sweepmart.analysis.report.case_findings import finding_of
+from sweepmart.analysis.report.folders import last_part
 from sweepmart.analysis.report.layout import Heading, Table
 from sweepmart.analysis.report.markup import to_html
 from sweepmart.analysis.report.page_analysis import has_scores_to_draw
@@ -137,9 +137,7 @@ def _quotes(evidence: Iterable[Evidence], names: Mapping[str, str]) -> Iterator[
 
 
 def _quote(row: Evidence) -> Quote:
-    text = row.text
-    if row.kind == EvidenceKind.SOURCE:
-        text = PureWindowsPath(text).name  # a Windows path splits on either separator
+    text = last_part(row.text) if row.kind == EvidenceKind.SOURCE else row.text
     if len(text) > LONGEST_TEXT:
         text = f"{text[:LONGEST_TEXT]}…"
     return Quote(title=f"Reason from {row.judge}" if row.judge else row.kind.capitalize(), text=text)

@@ -42,8 +42,7 @@ def with_names(comparison: Comparison, names: Mapping[str, str]) -> Comparison:
 def finding(comparison: Comparison) -> str:
     """One line, such as `small got worse in billing`."""
     kinds = {reason.kind for reason in comparison.reasons}
-    found: list[Change] = [*comparison.cells, *comparison.pools]
-    falls = [change for change in found if change.counted and change.direction == Direction.WORSE]
+    falls = comparison.counted(Direction.WORSE)
     # Where errors play a part, only the gate's own reasons can say which falls hold without them.
     if falls and ReasonKind.WORSE in kinds and not kinds & FROM_FLAWS:
         return listing(_falls_in_words(falls, comparison), MOST_PLACES, "; ")

@@ -27,7 +27,7 @@ from sweepmart.analysis.report.canvas import (
     plot,
     series_styles,
 )
-from sweepmart.analysis.report.history import OVERALL, SHORT_COMMIT, points_by_condition
+from sweepmart.analysis.report.history import OVERALL, SHORT_COMMIT, day, points_by_condition
 from sweepmart.analysis.report.labels import distinct_labels
 
 MOST_LINES = 20
@@ -106,7 +106,7 @@ def _series(history: History) -> dict[str, list[HistoryPoint]]:
 
 
 def _tip(point: HistoryPoint, load: HistoryLoad) -> list[str]:
-    when = f"load {load.load}, {load.dated_at:%Y-%m-%d}" if load.dated_at else f"load {load.load}"
+    when = f"load {load.load}, {day(load.dated_at)}" if load.dated_at else f"load {load.load}"
     score = f"score {numbers.score(point.mean)} {numbers.interval(point.ci_low, point.ci_high)}"
     cost = "" if point.cost_per_trial is None else f"{numbers.dollars(point.cost_per_trial)} a trial"
     return [point.condition or "", when, describe(load.labels), score, cost]
@@ -153,5 +153,5 @@ def _load_names(loads: Sequence[HistoryLoad]) -> Mapping[int, str]:
         return {load: own.get("commit", "")[:SHORT_COMMIT] for load, own in labels.items()}
     if varying:
         return {load: ", ".join(own[key] for key in varying if key in own) for load, own in labels.items()}
-    days = {load.load: f"{load.dated_at:%Y-%m-%d}" if load.dated_at else "" for load in loads}
+    days = {load.load: day(load.dated_at) for load in loads}
     return days if len(set(days.values())) > 1 else dict.fromkeys(days, "")
