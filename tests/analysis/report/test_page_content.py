@@ -171,3 +171,10 @@ def test_sections_that_trusted_labels_do_not_correct_say_so(store):
 def test_a_level_called_all_is_named_when_it_falls(store):
     before, after = (scores({"all": mean, "none": 0.5}) for mean in (0.8, 0.4))
     assert 'id="verdict">all got worse<' in store.diff(before, after)._repr_html_()
+
+
+@pytest.mark.slow
+def test_a_reason_is_titled_with_the_whole_of_its_case(store):
+    named = {"case_id": "topic: " + pl.col("case_id"), "reason": pl.lit("Too vague.")}
+    before, after = (scores({"a": mean}).with_columns(**named) for mean in (0.8, 0.4))
+    assert ", by score</b>Too vague." in store.diff(before, after, evidence=True)._repr_html_()
