@@ -7,7 +7,7 @@ from typing import Any
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, listing, shorten
 from sweepmart.analysis.records.cases import Audit, AuditedCase, AuditSummary, CaseKind
-from sweepmart.analysis.report.case_findings import IN_ORDER, Finding, finding_of
+from sweepmart.analysis.report.case_findings import IN_ORDER, CaseFinding, finding_of
 from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 from sweepmart.analysis.report.moved_cases import LONGEST_ID, all_scored_0
 
@@ -26,8 +26,8 @@ def audit_blocks(audit: Audit, most: int) -> Iterator[Block]:
     yield " ".join([source, *audit_limits(audit), "`--show CASE` gives one case under every condition."])
 
 
-def by_finding(audit: Audit) -> dict[Finding, list[AuditedCase]]:
-    groups: dict[Finding, list[AuditedCase]] = {finding: [] for finding in IN_ORDER}
+def by_finding(audit: Audit) -> dict[CaseFinding, list[AuditedCase]]:
+    groups: dict[CaseFinding, list[AuditedCase]] = {finding: [] for finding in IN_ORDER}
     for case in audit.cases:
         groups[finding_of(case.kind, case.n_trials)].append(case)
     return {finding: cases for finding, cases in groups.items() if cases}
