@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from sweepmart.analysis.options.analysis import CaseRule, Correction
 from sweepmart.analysis.options.usage import Usage
-from sweepmart.analysis.records.display import WithPlots
+from sweepmart.analysis.records.display import RecordList, WithPlots
 
 
 class SweepDesign(StrEnum):
@@ -102,6 +102,11 @@ class AnalysisSummary:
     @property
     def note_is_caveat(self) -> bool:
         return self.note != MethodNote.USUAL
+
+    @property
+    def depends_on_category(self) -> bool:
+        """Whether the differences between conditions are shown to depend on `by_tag`."""
+        return self.by_p is not None and self.by_p < self.alpha
 
 
 @dataclass(frozen=True)
@@ -356,6 +361,6 @@ class Analysis(WithPlots):
         return self.decisions[0]
 
     @property
-    def exact_differences(self) -> list[Contrast]:
+    def exact_differences(self) -> RecordList[Contrast]:
         """The pairs that have no variance for a t test, but differ by an exact one."""
-        return differ_exactly(self.contrasts, self.summary.alpha)
+        return RecordList(differ_exactly(self.contrasts, self.summary.alpha), Contrast)

@@ -6,7 +6,7 @@ from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.conditions import describe
 from sweepmart.analysis.core.wording import count, listing
 from sweepmart.analysis.options.analysis import ALL_ROWS, CORRECTION_NAMES
-from sweepmart.analysis.records.analysis import Analysis, Contrast, JudgeTerm, NoteKind, Size, Term
+from sweepmart.analysis.records.analysis import Analysis, Contrast, ContrastType, JudgeTerm, NoteKind, Size, Term
 from sweepmart.analysis.report.categories import categories_step
 from sweepmart.analysis.report.conditions import cost_step, ranking_step
 from sweepmart.analysis.report.layout import Block, Heading, Table
@@ -17,6 +17,7 @@ SCREEN_CASES = 3
 PAIRS_UNDER_A_RANKING = 3  # for each factor
 RESTS_ON_ERRORS = "rests on errors"
 SCOPE = "A sweep screens these cases and proves nothing beyond them."
+FACTORS_HEADING = Heading("Do the factors matter?")
 WITH_THE_ANSWER = (NoteKind.GATE, NoteKind.METHOD, NoteKind.JUDGES)
 
 
@@ -50,19 +51,28 @@ def answer(analysis: Analysis) -> Iterator[str]:
 
 def factors_step(analysis: Analysis, most: int) -> Iterator[Block]:
     """Whether each factor and interaction matters, in at most `most` rows."""
-    summary = analysis.summary
     terms = leading_terms(analysis, most)
-    yield Heading("Do the factors matter?")
-    rows = [_term_row(term, analysis) for term in terms]
-    yield Table(header=("term", "p", "adj. p", "η²", ""), rows=rows)
+    yield FACTORS_HEADING
+    yield terms_table(terms, analysis)
     yield from where_the_rest_is("terms", shown=len(terms), total=len(analysis.terms))
+    yield f"{method_of_terms(analysis)} η²: variation explained."
+    yield from caveats_on_terms(terms, analysis)
+
+
+def terms_table(terms: Sequence[Term], analysis: Analysis) -> Table:
+    return Table(header=("term", "p", "adj. p", "η²", ""), rows=[_term_row(term, analysis) for term in terms])
+
+
+def method_of_terms(analysis: Analysis) -> str:
+    summary = analysis.summary
     n_tested = sum(term.p is not None for term in analysis.terms)
-    correction = f"{CORRECTION_NAMES[summary.correction]} over {count(n_tested, 'term')}"
-    yield f"{summary.method}; {correction}. η²: variation explained."
-    distinct_reasons = dict.fromkeys(term.reason for term in terms if term.reason)
-    yield from distinct_reasons
-    if summary.note_is_caveat:
-        yield summary.note
+    return f"{summary.method}; {CORRECTION_NAMES[summary.correction]} over {count(n_tested, 'term')}."
+
+
+def caveats_on_terms(terms: Sequence[Term], analysis: Analysis) -> Iterator[str]:
+    yield from dict.fromkeys(term.reason for term in terms if term.reason)
+    if analysis.summary.note_is_caveat:
+        yield analysis.summary.note
 
 
 def _term_row(term: Term, analysis: Analysis) -> list[str]:
@@ -134,7 +144,7 @@ def _remarks_on_pairs(pairs: Sequence[Contrast], analysis: Analysis, total: int)
         yield f"Adjusted within each factor ({CORRECTION_NAMES[summary.correction]})."
     elif total > 1:
         yield "The intervals and p-values allow for all the pairs compared."
-    if any(pair.contrast_type == "marginal" for pair in pairs):
+    if any(pair.contrast_type == ContrastType.MARGINAL for pair in pairs):
         yield "Averaged over the other factors, unless within a setting."
     if any(pair.size(summary.margin) == Size.SMALL_SO_FAR for pair in pairs):
         yield f'"{Size.SMALL_SO_FAR}": these cases are too few to rule out rare failures that would make it large.'
@@ -159,7 +169,7 @@ def _constant_difference(pair: Contrast, *, is_real: bool) -> str:
         verdict = "a real difference"
     else:
         verdict = "too few cases to call it"
-    test = "permutation" if pair.contrast_type == "welch" else "sign"
+    test = "permutation" if pair.contrast_type == ContrastType.WELCH else "sign"
     return (
         f"{contrast_name(pair)}{where} is {numbers.signed(pair.estimate)} on every case: {verdict} "
         f"({test} test p = {numbers.p_value(pair.p_exact)})."

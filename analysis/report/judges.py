@@ -7,7 +7,7 @@ from typing import Any
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, listing, shorten
 from sweepmart.analysis.records.judges import JudgeAgreement, JudgeBias, JudgeMean, JudgeReview
-from sweepmart.analysis.report.layout import Block, Heading, Table
+from sweepmart.analysis.report.layout import Block, Heading, Table, more_with_top
 
 MOST_JUDGES = 5  # side by side
 
@@ -58,7 +58,11 @@ def _error_sentences(means: Sequence[JudgeMean]) -> Iterator[str]:
     worst = max(errored, key=lambda mean: mean.n_errors)
     total = count(sum(mean.n_errors for mean in errored), "error")
     example = shorten(worst.example_error or "", 80)
-    yield f'They gave {total}, the most from {worst.judge} under {worst.condition}, such as "{example}".'
+    if len({mean.judge for mean in errored}) > 1:
+        found = f"The judges gave {total}, the most from {worst.judge}"
+    else:
+        found = f"The judge {worst.judge} gave {total}" + (", the most" if len(errored) > 1 else "")
+    yield f'{found} under {worst.condition}, such as "{example}".'
 
 
 def _largest_first(biases: Sequence[JudgeBias]) -> list[JudgeBias]:
@@ -122,7 +126,7 @@ def _agreements(agreements: Sequence[JudgeAgreement], most: int) -> Iterator[Blo
 
 
 def _rest(rows: Sequence[object], most: int) -> str:
-    return f" {len(rows) - most:,} more with --top all." if len(rows) > most else ""
+    return "".join(f" {sentence}" for sentence in more_with_top(rows, most))
 
 
 def judges_json(review: JudgeReview) -> dict[str, Any]:

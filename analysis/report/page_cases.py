@@ -1,17 +1,17 @@
 """A sweep's cases in HTML: what the audit found, and each case to open."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
 from sweepmart.analysis.core import numbers
 from sweepmart.analysis.core.wording import count, shorten
 from sweepmart.analysis.records.analysis import Analysis, CellMean
 from sweepmart.analysis.records.cases import Audit, AuditedCase, CaseKind
 from sweepmart.analysis.records.evidence import Evidence, EvidenceKind
-from sweepmart.analysis.report.audit import TITLES, audit_blocks
+from sweepmart.analysis.report.audit import audit_answer, audit_limits, by_finding, tallies
+from sweepmart.analysis.report.case_findings import finding_of
+from sweepmart.analysis.report.folders import last_part
 from sweepmart.analysis.report.layout import Heading, Table
 from sweepmart.analysis.report.markup import to_html
 from sweepmart.analysis.report.page_analysis import has_scores_to_draw
@@ -37,28 +37,25 @@ def cases_parts(analysis: Analysis, audit: Audit, evidence: Sequence[Evidence]) 
     """`evidence` is that of each case's worst trials, if it was asked for."""
     if not analysis.cells:
         return
-    *blocks, limits = audit_blocks(audit, 0)
-    yield from itertools.takewhile(lambda block: not isinstance(block, Heading), blocks)
+    yield from audit_answer(audit)
     if len(analysis.conditions) > 1 and has_scores_to_draw(analysis):
         yield heat_map(analysis)
     listed = _listed_cases(analysis, audit)
     names = {own.condition_id: shorten(own.condition, LONGEST_NAME) for own in analysis.conditions}
     quoted, n_unquoted = _quotes_within_budget(listed, evidence, names)
     details = [[*_scores(case, names), *quoted.get(case.case_id, ())] for case in listed]
-    table = Table(header=HEADER, rows=[_row(case) for case in listed]).without_empty(*HEADER[1:])
-    remarks = ["Open a case for its scores. Lowest and highest are over the conditions."]
-    if len(analysis.conditions) == 1:
-        table = _with_one_score(table)
-        remarks = []
-    yield RichTable(table, details=details)
+    has_rivals = len(analysis.conditions) > 1
+    table = Table(header=HEADER, rows=[_row(case, has_rivals=has_rivals) for case in listed]).without_empty(*HEADER[1:])
+    yield RichTable(table if has_rivals else table.renamed({"lowest": "score"}), details=details)
 
-    remarks += [f"{TITLES[kind]}." for kind in dict.fromkeys(case.kind for case in audit.cases)]
+    remarks = ["Open a case for its scores. Lowest and highest are over the conditions."] if has_rivals else []
+    remarks += [f"{finding.title}." for finding in by_finding(audit)]
     if len(listed) < audit.summary.n_cases:
         remarks.append(f"{len(listed):,} of {count(audit.summary.n_cases, 'case')} are listed, findings first.")
     if n_unquoted:
         remarks.append(f"To keep this page small, the texts of the last {count(n_unquoted, 'case')} are left out.")
     yield Aside(" ".join(remarks))
-    yield Aside(str(limits).partition(f"{count(audit.summary.n_conditions, 'condition')}.")[2].strip())
+    yield Aside(" ".join(audit_limits(audit)))
 
 
 def _listed_cases(analysis: Analysis, audit: Audit) -> list[ListedCase]:
@@ -78,26 +75,14 @@ def _listed_cases(analysis: Analysis, audit: Audit) -> list[ListedCase]:
     return [ListedCase(case, findings.get(case, ()), cells.get(case, ())) for case in places if case in kept]
 
 
-def _row(case: ListedCase) -> list[str]:
-    ends = [numbers.score(case.cells[end].mean) if case.cells else "" for end in (0, -1)]
+def _row(case: ListedCase, *, has_rivals: bool) -> list[str]:
+    lowest = numbers.score(case.cells[0].mean) if case.cells else ""
+    highest = numbers.score(case.cells[-1].mean) if case.cells and has_rivals else ""
     name = shorten(case.case_id, LONGEST_NAME)
     if not case.findings:
-        return [name, "", *ends, "", "", ""]
-    found = case.findings[0]
-    return [
-        name,
-        "; ".join(finding.kind for finding in case.findings),
-        *ends,
-        f"{found.n_passed:,} of {found.n_trials:,}",
-        f"{found.n_errored:,}" if found.n_errored else "",
-        numbers.dollars(found.cost_usd) if found.cost_usd else "",
-    ]
-
-
-def _with_one_score(table: Table) -> Table:
-    kept = [index for index, name in enumerate(table.header) if name != "highest"]
-    header = ["score" if table.header[index] == "lowest" else table.header[index] for index in kept]
-    return Table(header=header, rows=[[row[index] for index in kept] for row in table.rows])
+        return [name, "", lowest, highest, "", "", ""]
+    labels = "; ".join(finding_of(found.kind, found.n_trials).label for found in case.findings)
+    return [name, labels, lowest, highest, *tallies(case.findings[0])]
 
 
 def _scores(case: ListedCase, names: Mapping[str, str]) -> Iterator[Part]:
@@ -152,9 +137,7 @@ def _quotes(evidence: Iterable[Evidence], names: Mapping[str, str]) -> Iterator[
 
 
 def _quote(row: Evidence) -> Quote:
-    text = row.text
-    if row.kind == EvidenceKind.SOURCE:
-        text = PureWindowsPath(text).name  # a Windows path splits on either separator
+    text = last_part(row.text) if row.kind == EvidenceKind.SOURCE else row.text
     if len(text) > LONGEST_TEXT:
         text = f"{text[:LONGEST_TEXT]}…"
     return Quote(title=f"Reason from {row.judge}" if row.judge else row.kind.capitalize(), text=text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sweepmart.analysis.core.wording import listing
+from sweepmart.analysis.core.wording import listing, shorten
 from sweepmart.analysis.records.comparison import (
     CellChange,
     Change,
@@ -13,14 +13,15 @@ from sweepmart.analysis.records.comparison import (
     ReasonKind,
     Verdict,
 )
-from sweepmart.analysis.report.comparison import comparison_blocks, shown_verdict
+from sweepmart.analysis.report.comparison import changes_blocks, shown_verdict
 from sweepmart.analysis.report.comparison_layers import layer_blocks
 from sweepmart.analysis.report.folders import side_without_folders
-from sweepmart.analysis.report.moved_cases import worst_cases_section
+from sweepmart.analysis.report.moved_cases import LONGEST_REASON, titled_reasons, worst_cases, worst_cases_table
 from sweepmart.analysis.report.parts import Part, Plot, Quote
 from sweepmart.analysis.report.plots_changes import changes
 
 MOST_ROWS = 500
+MOST_CASES = 250
 MOST_PLACES = 3
 FROM_FLAWS = {ReasonKind.MORE_ERRORS, ReasonKind.MORE_BLANKS, ReasonKind.FALL_FROM_ERRORS}
 
@@ -41,8 +42,7 @@ def with_names(comparison: Comparison, names: Mapping[str, str]) -> Comparison:
 def finding(comparison: Comparison) -> str:
     """One line, such as `small got worse in billing`."""
     kinds = {reason.kind for reason in comparison.reasons}
-    found: list[Change] = [*comparison.cells, *comparison.pools]
-    falls = [change for change in found if change.counted and change.direction == Direction.WORSE]
+    falls = comparison.counted(Direction.WORSE)
     # Where errors play a part, only the gate's own reasons can say which falls hold without them.
     if falls and ReasonKind.WORSE in kinds and not kinds & FROM_FLAWS:
         return listing(_falls_in_words(falls, comparison), MOST_PLACES, "; ")
@@ -66,11 +66,12 @@ def _falls_in_words(falls: list[Change], comparison: Comparison) -> Iterator[str
 
 
 def _subject(fall: Change, comparison: Comparison) -> str:
-    if fall.condition in (None, "all"):
-        return fall.measure if len(comparison.summary.measures) > 1 or fall.is_event else "The score"
-    if len(comparison.summary.measures) > 1 or fall.is_event:
-        return f"{fall.measure} of {fall.condition}"
-    return str(fall.condition)
+    summary = comparison.summary
+    needs_measure = len(summary.measures) > 1 or fall.is_event
+    is_unnamed = fall.condition == "all" and summary.n_conditions == 1  # beside others, `all` is a level
+    if fall.condition is None or is_unnamed:
+        return fall.measure if needs_measure else "The score"
+    return f"{fall.measure} of {fall.condition}" if needs_measure else fall.condition
 
 
 def _plain_part(part: str) -> str:
@@ -86,14 +87,12 @@ def picture(comparison: Comparison) -> Plot | None:
 
 def detail(comparison: Comparison) -> Iterator[Part]:
     """All that follows the gate's reasons, but for the layers."""
-    blocks = list(comparison_blocks(replace(comparison, layers=(), evidence=()), MOST_ROWS))
-    yield from blocks[len(comparison.reasons) :]
-    for block in worst_cases_section(comparison, MOST_ROWS // 2):
-        if isinstance(block, str):  # a judge's reason
-            title, _, text = block.partition(": ")
-            yield Quote(title=title, text=text)
+    yield from changes_blocks(comparison, MOST_ROWS)
+    cases = worst_cases(comparison, MOST_CASES)
+    yield from worst_cases_table(cases, comparison)
+    for title, reason in titled_reasons(cases, comparison):
+        yield Quote(title=title, text=shorten(reason, LONGEST_REASON))
 
 
 def methods(comparison: Comparison) -> Iterator[Part]:
-    for layers in comparison.layers:
-        yield from layer_blocks(comparison, layers, MOST_ROWS)
+    return layer_blocks(comparison, MOST_ROWS)

@@ -27,7 +27,7 @@ from sweepmart.analysis.report.canvas import (
     plot,
     series_styles,
 )
-from sweepmart.analysis.report.history import OVERALL, SHORT_COMMIT, points_by_condition
+from sweepmart.analysis.report.history import OVERALL, SHORT_COMMIT, day, points_by_condition
 from sweepmart.analysis.report.labels import distinct_labels
 
 MOST_LINES = 20
@@ -63,7 +63,7 @@ def trend(history: History) -> tuple[Axes, str]:
     _mark_changes(axes, history)
     _load_axis(axes, history)
     axes.set_ylabel("mean score")
-    if len(series) > 1:
+    if list(series) != [OVERALL]:
         add_key(axes, key)
 
     caption = f"The score in {count(len(loads), 'load')}. The band is the 95% interval"
@@ -72,6 +72,8 @@ def trend(history: History) -> tuple[Axes, str]:
         caption += " Red marks a fall and green a rise."
     if history.marks:
         caption += " Dotted lines mark outages and other things that are no change of score."
+    if history.outage_points:
+        caption += " Scores from an outage are not drawn."
     return axes, caption
 
 
@@ -99,11 +101,12 @@ def _series(history: History) -> dict[str, list[HistoryPoint]]:
     by_condition = points_by_condition(history)
     if len(by_condition) > 1 and {change.condition for change in history.changes} != {None}:
         by_condition.pop(None, None)
-    return {name or OVERALL: points for name, points in list(by_condition.items())[:MOST_LINES]}
+    drawn = [(name or OVERALL, points) for name, points in by_condition.items() if points]
+    return dict(drawn[:MOST_LINES])
 
 
 def _tip(point: HistoryPoint, load: HistoryLoad) -> list[str]:
-    when = f"load {load.load}, {load.dated_at:%Y-%m-%d}" if load.dated_at else f"load {load.load}"
+    when = f"load {load.load}, {day(load.dated_at)}" if load.dated_at else f"load {load.load}"
     score = f"score {numbers.score(point.mean)} {numbers.interval(point.ci_low, point.ci_high)}"
     cost = "" if point.cost_per_trial is None else f"{numbers.dollars(point.cost_per_trial)} a trial"
     return [point.condition or "", when, describe(load.labels), score, cost]
@@ -150,5 +153,5 @@ def _load_names(loads: Sequence[HistoryLoad]) -> Mapping[int, str]:
         return {load: own.get("commit", "")[:SHORT_COMMIT] for load, own in labels.items()}
     if varying:
         return {load: ", ".join(own[key] for key in varying if key in own) for load, own in labels.items()}
-    days = {load.load: f"{load.dated_at:%Y-%m-%d}" if load.dated_at else "" for load in loads}
+    days = {load.load: day(load.dated_at) for load in loads}
     return days if len(set(days.values())) > 1 else dict.fromkeys(days, "")
