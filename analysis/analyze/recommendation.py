@@ -15,7 +15,7 @@ MISSING_FAILED = "missing cases are failures that left no row"
 
 def description(condition: Condition, *, is_alone: bool) -> list[str]:
     """One condition, with nothing to choose between. Unless it `is_alone`, the others are partial."""
-    subject = "The mean score is" if condition.condition == "all" else f"{condition.condition} scores"
+    subject = f"{condition.condition} scores" if condition.levels else "The mean score is"
     interval = numbers.interval(*condition.interval)
     sentences = [f"{subject} {numbers.score(condition.score)} {interval} on {count(condition.n_cases or 0, 'case')}."]
     if condition.cost_per_trial is not None:

@@ -142,7 +142,8 @@ def _change(reading: Findings, scope: Scope) -> float | None:
 def _where(sides: Sides, scope: Scope) -> str:
     if scope.condition is None:
         return "overall"
-    return f"in {place_name(sides.condition_names[scope.condition], scope.part)}"
+    name = sides.condition_names[scope.condition]
+    return f"in {place_name(name, sides.conditions[scope.condition], scope.part)}"
 
 
 def _subject(sides: Sides, scope: Scope) -> str:

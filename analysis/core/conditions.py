@@ -9,6 +9,8 @@ from sweepmart.analysis.core.errors import SweepmartError
 
 Levels = Mapping[str, str]
 
+UNNAMED = "all"  # the one condition of a sweep with no factor
+
 
 class Scalar(str):
     """Text as it was typed, which remembers the number or boolean that YAML or JSON would make of it."""
@@ -93,9 +95,14 @@ def condition_names(conditions: Sequence[Levels]) -> list[str]:
     return [as_text(dict(levels)) for levels in conditions]
 
 
+def is_unnamed(name: str, levels: Levels) -> bool:
+    """A level may be called `all` too."""
+    return name == UNNAMED and UNNAMED not in levels.values()
+
+
 def _condition_name(levels: Levels, factors: Sequence[str]) -> str:
     if not factors:
-        return "all"
+        return UNNAMED
     if len(factors) == 1:
         return str(levels[factors[0]])
     return describe({factor: levels[factor] for factor in factors})

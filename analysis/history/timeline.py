@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from sweepmart.analysis.core.conditions import Levels, condition_names
+from sweepmart.analysis.core.conditions import UNNAMED, Levels, condition_names
 from sweepmart.analysis.core.secrets import redact, redact_values
 from sweepmart.analysis.readers.base import NOT_SET
 from sweepmart.analysis.readers.case_pairing import CaseContent, contents_of, pair_cases
@@ -71,7 +71,7 @@ def read_timeline(session: Session, steps: Sequence[Step]) -> Timeline:
     of_sweeps = f"where sweep_id in ({', '.join(map(repr, ids))})"
     levels = _levels(session, of_sweeps)
     lone_levels = _lone_levels(steps, levels)
-    names = dict.fromkeys(levels, "all") if lone_levels else _names(levels)
+    names = dict.fromkeys(levels, UNNAMED) if lone_levels else _names(levels)
     naming = pl.DataFrame(
         [(*key, name) for key, name in names.items()], ["sweep_id", "condition_id", "condition"], orient="row"
     )

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from sweepmart.analysis.core import numbers
+from sweepmart.analysis.core.conditions import is_unnamed
 from sweepmart.analysis.options.compare import Unit
 from sweepmart.analysis.options.usage import Usage
 from sweepmart.analysis.records.cases import CaseKind
@@ -255,10 +256,10 @@ def gap_trials(gaps: Sequence[Gap], side: SideName, kind: GapKind) -> int:
     return sum(gap.n_trials or 0 for gap in gaps if gap.side == side and gap.kind == kind)
 
 
-def place_name(condition: str, part: str | None) -> str:
+def place_name(condition: str, levels: Mapping[str, str], part: str | None) -> str:
     if part is None:
         return condition
-    return part if condition == "all" else f"{condition}, {part}"
+    return part if is_unnamed(condition, levels) else f"{condition}, {part}"
 
 
 @dataclass(frozen=True)

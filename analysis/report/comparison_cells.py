@@ -14,7 +14,7 @@ def place_of(change: Change) -> str | None:
     if change.condition is None:
         return None
     part = change.part if isinstance(change, CellChange) else None
-    return place_name(change.condition, part)
+    return place_name(change.condition, change.levels, part)
 
 
 def cell_table(cells: Sequence[CellChange], most: int, *, layered: bool, by_errors: bool) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from sweepmart.analysis.core.conditions import is_unnamed
 from sweepmart.analysis.core.wording import listing, shorten
 from sweepmart.analysis.records.comparison import (
     CellChange,
@@ -68,8 +69,7 @@ def _falls_in_words(falls: list[Change], comparison: Comparison) -> Iterator[str
 def _subject(fall: Change, comparison: Comparison) -> str:
     summary = comparison.summary
     needs_measure = len(summary.measures) > 1 or fall.is_event
-    is_unnamed = fall.condition == "all" and summary.n_conditions == 1  # beside others, `all` is a level
-    if fall.condition is None or is_unnamed:
+    if fall.condition is None or is_unnamed(fall.condition, fall.levels):
         return fall.measure if needs_measure else "The score"
     return f"{fall.measure} of {fall.condition}" if needs_measure else fall.condition
 

@@ -178,3 +178,18 @@ def test_a_reason_is_titled_with_the_whole_of_its_case(store):
     named = {"case_id": "topic: " + pl.col("case_id"), "reason": pl.lit("Too vague.")}
     before, after = (scores({"a": mean}).with_columns(**named) for mean in (0.8, 0.4))
     assert ", by score</b>Too vague." in store.diff(before, after, evidence=True)._repr_html_()
+
+
+@pytest.mark.slow
+def test_a_level_called_all_is_named_beside_the_category_in_which_it_falls(store):
+    is_billing = pl.col("case_id").str.slice(1).cast(int) < 20
+    before, after = (
+        scores({"all": 0.8, "none": 0.5}, n_cases=60, seed=seed).with_columns(
+            category=pl.when(is_billing).then(pl.lit("billing")).otherwise(pl.lit("other"))
+        )
+        for seed in (0, 1)
+    )
+    after = after.with_columns(score=pl.col("score") - 0.4 * (is_billing & (pl.col("model") == "all")))
+    comparison = store.diff(before, after)
+    assert "all, category=billing" in comparison.reasons[0].text
+    assert ">all, category=billing<" in comparison._repr_html_()
