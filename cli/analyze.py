@@ -7,7 +7,8 @@ import typer
 
 from sweepmart.analysis import AnalysisOptions, LoadOptions, Warehouse
 from sweepmart.analysis.report.analysis import reading
-from sweepmart.analysis.report.anova_json import anova_json, to_json
+from sweepmart.analysis.report.anova_json import anova_json
+from sweepmart.analysis.report.json_text import to_json
 from sweepmart.analysis.report.layout import to_text
 from sweepmart.cli.command import with_flags
 from sweepmart.cli.console import emit, save

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from sweepmart.analysis import CompareOptions, LoadOptions, Warehouse
-from sweepmart.analysis.report.anova_json import to_json
 from sweepmart.analysis.report.audit import audit_blocks, audit_json
 from sweepmart.analysis.report.case_view import case_blocks, case_json
+from sweepmart.analysis.report.json_text import to_json
 from sweepmart.analysis.report.judges import judges_blocks, judges_json
 from sweepmart.analysis.report.layout import to_text
 from sweepmart.analysis.report.moved_cases import lost_and_gained, lost_and_gained_json

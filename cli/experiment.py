@@ -8,7 +8,7 @@ import typer
 
 from sweepmart.analysis import AnalysisOptions, CompareOptions, LoadOptions, PlanOptions, RunOptions, Warehouse
 from sweepmart.analysis.report.analysis import reading
-from sweepmart.analysis.report.anova_json import to_json
+from sweepmart.analysis.report.json_text import to_json
 from sweepmart.analysis.report.layout import to_text
 from sweepmart.analysis.report.messages import command_line, failed_runs_line
 from sweepmart.analysis.report.plan import plan_blocks

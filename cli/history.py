@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from sweepmart.analysis import HistoryOptions, Warehouse
-from sweepmart.analysis.report.anova_json import to_json
 from sweepmart.analysis.report.history import history_blocks, history_json
+from sweepmart.analysis.report.json_text import to_json
 from sweepmart.analysis.report.layout import to_text
 from sweepmart.cli.command import with_flags
 from sweepmart.cli.console import emit

@@ -1,6 +1,5 @@
 """anova.json. The keys that agent-eval-harness writes keep its names and shapes."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -30,11 +29,6 @@ CONTRAST_NOTES = {
     ContrastType.WELCH: "Welch t tests between conditions that share no case.",
     ContrastType.REFERENCE_CELL: "Wald tests from the mixed model, at the other factors' reference levels.",
 }
-
-
-def to_json(document: object) -> str:
-    """Indented JSON text. NaN is refused, since other parsers cannot read it."""
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def anova_json(analysis: Analysis, evidence: Sequence[Evidence] | None = None) -> Json:

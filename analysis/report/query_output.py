@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from sweepmart.analysis.core.wording import printable
 from sweepmart.analysis.records.query import QueryResult
-from sweepmart.analysis.report.anova_json import to_json
+from sweepmart.analysis.report.json_text import to_json
 from sweepmart.analysis.report.layout import Table, to_text
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
