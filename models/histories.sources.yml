@@ -41,6 +41,7 @@ sources:
           - {name: n_cases, data_type: bigint, description: How many cases it ran.}
           - {name: cost_per_trial, data_type: double, description: In dollars; null if known for under half the trials.}
           - {name: share_with_errors, data_type: double, description: The share of its trials that had an error.}
+          - {name: is_outage, data_type: boolean, description: Whether far more trials errored than usual; for all together in any condition.}
 
       - name: history_changes
         description: One row per look and change.

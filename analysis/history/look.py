@@ -79,7 +79,7 @@ def look_at(engine: Engine, steps: Sequence[Step], alpha: float) -> History:
     return History(
         summary=summary,
         loads=[_load(step) for step in steps],
-        points=list(points_of(timeline)),
+        points=list(points_of(timeline, outages)),
         changes=changes,
         marks=[
             *scoring,

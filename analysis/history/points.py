@@ -10,17 +10,20 @@ from sweepmart.analysis.stats.grid import Flags, Grid
 from sweepmart.analysis.stats.means import own_range
 
 
-def points_of(timeline: Timeline) -> Iterator[HistoryPoint]:
-    groups: dict[str | None, Flags] = {None: timeline.cells_of(None)}
+def points_of(timeline: Timeline, outages: Flags) -> Iterator[HistoryPoint]:
+    """`outages` is loads × conditions."""
+    groups: dict[str | None, int | None] = {None: None}
     if len(timeline.conditions) > 1:
-        groups |= {name: timeline.cells_of(number) for number, name in enumerate(timeline.conditions)}
+        groups |= {name: number for number, name in enumerate(timeline.conditions)}
     has_score = np.isfinite(timeline.scores)
-    for name, members in groups.items():
+    for name, number in groups.items():
+        members = timeline.cells_of(number)
+        is_outage = outages.any(axis=1) if number is None else outages[:, number]
         for row in np.flatnonzero(has_score[:, members].any(axis=1)).tolist():
-            yield _point(timeline, row, name, members & has_score[row])
+            yield _point(timeline, row, name, members & has_score[row], is_outage=bool(is_outage[row]))
 
 
-def _point(timeline: Timeline, row: int, condition: str | None, cells: Flags) -> HistoryPoint:
+def _point(timeline: Timeline, row: int, condition: str | None, cells: Flags, *, is_outage: bool) -> HistoryPoint:
     def total(column: str) -> float:
         return float(np.nansum(timeline.values[column][row, cells]))
 
@@ -44,4 +47,5 @@ def _point(timeline: Timeline, row: int, condition: str | None, cells: Flags) ->
         n_cases=len(cases),
         cost_per_trial=total("cost_usd") / n_costed if 2 * n_costed >= n_trials else None,
         share_with_errors=total("n_with_errors") / n_trials,
+        is_outage=is_outage,
     )

@@ -4,12 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from statistics import median
 
 from sweepmart.analysis.records.comparison import EXIT_CODES, Direction, Outcome
 from sweepmart.analysis.records.display import RecordList, WithPlots
-
-LEAST_OUTAGE = 0.1  # more of the trials than usual
 
 
 class ChangeKind(StrEnum):
@@ -57,6 +54,7 @@ class HistoryPoint:
     n_cases: int
     cost_per_trial: float | None
     share_with_errors: float
+    is_outage: bool  # its mean tells of errors; for all together, in any condition
 
 
 @dataclass(frozen=True)
@@ -99,21 +97,6 @@ class History(WithPlots):
     @property
     def standing_falls(self) -> RecordList[HistoryChange]:
         return RecordList((change for change in self.changes if change.stands), HistoryChange)
-
-    @property
-    def outage_points(self) -> set[HistoryPoint]:
-        """Those whose mean tells of errors. A mark names only the load, so a condition is known by its own errors."""
-        loads = {mark.load for mark in self.marks if mark.kind == MarkKind.OUTAGE}
-        shares: dict[str | None, list[float]] = {}
-        for point in self.points:
-            shares.setdefault(point.condition, []).append(point.share_with_errors)
-
-        def was_hit(point: HistoryPoint) -> bool:
-            if point.condition is None or point.share_with_errors == 1:
-                return True
-            return point.share_with_errors > median(shares[point.condition]) + LEAST_OUTAGE
-
-        return {point for point in self.points if point.load in loads and was_hit(point)}
 
     @property
     def ends_in_an_odd_load(self) -> bool:

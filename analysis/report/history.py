@@ -146,10 +146,9 @@ def marks_step(history: History, most: int) -> Iterator[Block]:
 
 def points_by_condition(history: History) -> dict[str | None, list[HistoryPoint]]:
     """Without outages, which may leave none. All together first, then those that changed, then the highest."""
-    outages = history.outage_points
     by_condition: dict[str | None, list[HistoryPoint]] = {point.condition: [] for point in history.points}
     for point in history.points:
-        if point not in outages:
+        if not point.is_outage:
             by_condition[point.condition].append(point)
     fallen = {change.condition for change in history.standing_falls}
     changed = {change.condition for change in history.changes}

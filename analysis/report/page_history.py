@@ -35,7 +35,7 @@ def with_shareable_labels(history: History) -> History:
 
 
 def picture(history: History) -> Plot | None:
-    return trend(history) if set(history.points) - history.outage_points else None
+    return None if all(point.is_outage for point in history.points) else trend(history)
 
 
 def history_parts(history: History, *, is_answer_shown: bool) -> Iterator[Part]:

@@ -72,7 +72,7 @@ def trend(history: History) -> tuple[Axes, str]:
         caption += " Red marks a fall and green a rise."
     if history.marks:
         caption += " Dotted lines mark outages and other things that are no change of score."
-    if history.outage_points:
+    if any(point.is_outage for point in history.points):
         caption += " Scores from an outage are not drawn."
     return axes, caption
 
@@ -89,11 +89,13 @@ def cost_trend(history: History) -> tuple[Axes, str]:
     _load_axis(axes, history)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda amount, _: f"${amount:g}"))
     axes.set(ylabel="cost per trial", ylim=(0, 1.1 * max(point.cost_per_trial or 0.0 for point in points)))
-    return axes, "What a trial cost in each load."
+    return axes, "What a trial cost in each load, outages aside."
 
 
 def priced_points(history: History) -> list[HistoryPoint]:
-    return [point for point in history.points if point.condition is None and point.cost_per_trial]
+    """Without outages, in which failed trials would pass for a saving."""
+    overall = [point for point in history.points if point.condition is None]
+    return [point for point in overall if point.cost_per_trial and not point.is_outage]
 
 
 def _series(history: History) -> dict[str, list[HistoryPoint]]:

@@ -49,3 +49,18 @@ def test_an_odd_last_load_is_not_headed_as_an_all_clear(store):
     assert 'id="status">no fall stands<' in history._repr_html_()
     odd = replace(history, marks=[HistoryMark(load=4, kind=MarkKind.ODD, text="Odd.")])
     assert 'id="status">cannot tell<' in odd._repr_html_()
+
+
+def test_an_outage_is_stored_with_its_conditions_and_is_not_drawn_as_a_saving(store):
+    for night, (cost, error) in enumerate([(0.02, None), (0.03, None), (0.001, "503"), (0.02, None)]):
+        is_hit = (pl.col("model") == "b") & (error is not None)
+        store.ingest(
+            scores({"a": 0.8, "b": 0.6}, seed=night).with_columns(
+                error=pl.when(is_hit).then(pl.lit(error, pl.String)), score=pl.when(~is_hit).then("score"), cost=cost
+            ),
+            sweep="t",
+        )
+    (axes,) = store.history("t").plots()["cost_trend"].axes
+    assert list(axes.lines[0].get_xdata()) == [1, 2, 4]
+    stored = store.sql("select load, condition from results.history_points where is_outage order by all")
+    assert stored.rows == [(3, "b"), (3, None)]
