@@ -18,7 +18,7 @@ def points_of(timeline: Timeline, outages: Flags) -> Iterator[HistoryPoint]:
     has_score = np.isfinite(timeline.scores)
     for name, number in groups.items():
         members = timeline.cells_of(number)
-        is_outage = outages.any(axis=1) if number is None else outages[:, number]
+        is_outage = np.asarray(outages.any(axis=1)) if number is None else outages[:, number]
         for row in np.flatnonzero(has_score[:, members].any(axis=1)).tolist():
             yield _point(timeline, row, name, members & has_score[row], is_outage=bool(is_outage[row]))
 
