@@ -23,6 +23,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "shown"), [pytest.param(*m, id=m[0]) for page in PAGES for m in SHOWN_OUTPUT.findall(page.read_text())]
 )
@@ -33,12 +34,14 @@ def test_shown_output_is_real(cli, tmp_path, command, shown):
     assert [part for part in shown.split("…\n") if part not in printed] == []
 
 
+@pytest.mark.slow
 def test_the_warehouse_queries_return_rows(store):
     store.analyze(EXAMPLES / "bug-fixing", labels={"commit": "abc"})
     store.diff(EXAMPLES / "support-bot/before.csv", EXAMPLES / "support-bot/after.csv")
     assert [query for query in blocks("warehouse.md", "sql") if not store.sql(query).rows] == []
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(store, capsys):
     exec("".join(blocks("python.md", "python")), {})
     assert "'condition': 'b'" in capsys.readouterr().out

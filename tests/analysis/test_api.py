@@ -31,12 +31,14 @@ def test_every_type_that_the_api_returns_is_exported():
     assert [kind for kind in returned if kind.__name__ not in analysis.__all__] == []
 
 
+@pytest.mark.slow
 def test_no_two_classes_share_a_name():
     trees = [ast.parse(file.read_text()) for folder in ("analysis", "cli") for file in (ROOT / folder).rglob("*.py")]
     names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
     assert [name for name, times in names.items() if times > 1] == []
 
 
+@pytest.mark.slow
 def test_strings_serve_for_paths_and_single_names(store, tmp_path):
     write_scores(tmp_path / "old.csv", a=[2, 6], b=[0, 0])
     write_scores(tmp_path / "new.csv", a=[4, 10], b=[0, 0])

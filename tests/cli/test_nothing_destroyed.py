@@ -17,6 +17,7 @@ def loaded(cli, tmp_path):
     cli("analyze", write_scores(tmp_path / "t.csv", a=[0, 1], b=[1, 1]))
 
 
+@pytest.mark.slow
 def test_out_never_replaces_a_warehouse_or_an_input(cli, refused, store, tmp_path, loaded):
     shutil.copy(store.path, "other.db")
     shutil.copy(FIXTURES / "promptfoo/results.json", "results.json")
@@ -108,6 +109,7 @@ comment on table mine.notes is 'kept'
 """
 
 
+@pytest.mark.slow
 def test_what_forget_deletes_is_gone_from_the_file_and_the_rest_stays(cli, store, tmp_path, loaded):
     cli("analyze", write_scores(tmp_path / "p.csv", **{PRIVATE: [0, 1]}, a=[1, 1]), "--label", f"who={PRIVATE}")
     cli("diff", "p", "t")  # which says that only the baseline has that condition

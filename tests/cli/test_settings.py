@@ -17,6 +17,7 @@ def means(result):
     return [summary["mean"] for summary in result["condition_summaries"]]
 
 
+@pytest.mark.slow
 def test_it_is_found_upwards_printed_and_beaten_by_flags(cli, analyze, tmp_path, monkeypatch):
     write(tmp_path / "sweepmart.yml", LOAD + "analyze: {alpha: 0.01, per_judge: true}")
     monkeypatch.chdir(table(tmp_path / "deep/er/t.csv", 4).parent)

@@ -26,6 +26,7 @@ def named(result, ids):
     return sorted(c["model"] for c in result["condition_summaries"] if c["condition_id"] in ids)
 
 
+@pytest.mark.slow
 def test_the_cheapest_good_enough_condition_is_picked(analyze, tmp_path):
     result = analyze(costed(tmp_path, weak=(1, shifted(-0.2)), fine=(2, SPREAD), best=(9, shifted(0.01))))
     decision = result["decision"]
@@ -80,6 +81,7 @@ def test_text_json_and_sql_show_one_decision(cli, store):
     assert words.startswith(row["reason"])
 
 
+@pytest.mark.slow
 def test_many_conditions_still_fit_a_screen(cli, tmp_path):
     scores = {f"m{i}": [(i * case) % 7 / 7 for case in range(1, 6)] for i in range(40)}
     out = cli("analyze", write_scores(tmp_path / "t.csv", **scores)).out

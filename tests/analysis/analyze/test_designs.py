@@ -55,6 +55,7 @@ RAGGED = "model,case,score\n" + "".join(
 )
 
 
+@pytest.mark.slow
 def test_a_ragged_sweep_keeps_every_case_and_adjusts_its_means(cli, analyze, store, tmp_path):
     def in_marts():
         return store.sql("select count(*) from marts.cell_means").rows[0][0]
@@ -106,6 +107,7 @@ def test_the_advice_on_missing_cases_changes_no_figure(analyze, tmp_path):
         assert (followed["decision"]["status"], followed["contrasts"]) == ("clear", held_back["contrasts"])
 
 
+@pytest.mark.slow
 def test_harness_folders_keep_to_the_common_cases(analyze, tmp_path):
     for model, n_cases in (("a", 5), ("b", 3)):
         write_run(tmp_path / f"runs/{model}", {"model": model}, {f"c{i}": {"ok": i % 2 == 0} for i in range(n_cases)})
@@ -113,6 +115,7 @@ def test_harness_folders_keep_to_the_common_cases(analyze, tmp_path):
     assert analyze("runs", "--cases", "all")["excluded_cases"] == []
 
 
+@pytest.mark.slow
 def test_a_plain_cluster_tag_is_used_unasked(cli, analyze, store):
     path = FIXTURES / "tables/clustered.csv"
     words = cli("analyze", path).words
@@ -156,6 +159,7 @@ def test_trials_saved_in_order_of_score_are_no_runs(store, n_trials):
     assert analysis.terms[0].p == approx(stats.ttest_rel(*passes).pvalue)
 
 
+@pytest.mark.slow
 def test_categories_get_their_own_results_and_a_test(cli, analyze, tmp_path):
     scores = graded({"a": 0.5, "b": 0.5}, 40)
     scores["b"][:10] += 0.2
@@ -171,6 +175,7 @@ def test_categories_get_their_own_results_and_a_test(cli, analyze, tmp_path):
     assert by_model(analyze("t.csv", "--equal-weight", "Topic"), "mean") == approx(alike)
 
 
+@pytest.mark.slow
 def test_a_leaderboard_leads_with_its_ranking(cli, store, tmp_path):
     means = {"twin1": 0.8, "twin2": 0.8, **{f"m{i:02}": 0.7 - 0.05 * i for i in range(11)}}
     frame(graded(means, 60)).write_csv(tmp_path / "t.csv")
@@ -182,6 +187,7 @@ def test_a_leaderboard_leads_with_its_ranking(cli, store, tmp_path):
     assert store.sql(query).rows == [(1, 2, True)] * 2 + [(rank, rank, False) for rank in range(3, 14)]
 
 
+@pytest.mark.slow
 def test_a_control_is_compared_with_each_and_no_other_pair_is(cli, analyze, tmp_path):
     scores = graded({"a": 0.5, "base": 0.5, "c": 0.51, "d": 0.52}, 30)
     frame(scores).write_csv(tmp_path / "t.csv")
@@ -192,6 +198,7 @@ def test_a_control_is_compared_with_each_and_no_other_pair_is(cli, analyze, tmp_
     assert "compared are a, base, c, d" in cli("analyze", "--control", "model=x", expect=1).err
 
 
+@pytest.mark.slow
 def test_past_100_levels_the_leaders_pairs_are_kept_and_adjusted_for_all(store):
     scores = frame(graded({f"m{i:03}": 0.5 + 0.04 * (i == 7) for i in range(101)}, 30))
     kept = store.analyze(scores, sweep="many").contrasts
@@ -217,6 +224,7 @@ def test_categories_that_lack_a_condition_are_not_called_small(cli, tmp_path):
     assert "two categories with varied cases under every condition" in cli("analyze", "t.csv", "--by", "topic").words
 
 
+@pytest.mark.slow
 def test_a_few_cases_that_agree_cannot_show_that_a_gap_is_small(cli, tmp_path):
     frame(graded({"a": 0.5, "b": 0.5}, 30)).write_csv(tmp_path / "few.csv")
     frame(graded({"a": 0.5, "b": 0.5}, 120)).write_csv(tmp_path / "many.csv")

@@ -129,6 +129,7 @@ def check_against_diff(store, analysis, is_clean):
         assert cell.flagged or not pair.is_shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_statements_agree(store, seed):
     table = random_sweep(np.random.default_rng(seed))

@@ -69,6 +69,7 @@ def test_hiding_its_worst_cases_does_not_win_a_condition_the_pick(analyze, tmp_p
     assert "hider has 38 blank trials" in result["decision"]["reason"]
 
 
+@pytest.mark.slow
 def test_missing_cases_may_be_failures_until_the_user_says_that_they_are_not(analyze, tmp_path):
     path = table(tmp_path, rows("hider", hit(scores(0.1, 1), NO_ROW, range(60))), rows("open", scores()))
     result = analyze(path)
@@ -126,6 +127,7 @@ def test_a_couple_of_gaps_leave_a_clear_sweep_clear(analyze, tmp_path, fault):
     assert any("503 overloaded" in note for note in result["notes"]) == (fault == ERROR)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [ERROR, BLANK])
 def test_a_condition_that_was_never_measured_might_be_the_best(analyze, tmp_path, fault):
     path = table(tmp_path, rows("a", scores()), rows("b", scores(-0.2, 1)), rows("down", [fault] * N_CASES))

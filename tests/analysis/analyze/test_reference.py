@@ -69,6 +69,7 @@ def test_a_gate_that_zeroes_everything_is_named_with_its_flag(cli):
     assert "smoke-baseline-v2" in outcome.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "answers"), [s for s in SWEEPS if s.id not in ("one_factor", "missing_condition", "harness_docs_ab")]
 )

@@ -41,6 +41,7 @@ def ladder(n_conditions, n_cases=30):
     return (np.arange(n_conditions) > np.arange(n_cases)[:, None] % (n_conditions - 1)).astype(float)
 
 
+@pytest.mark.slow
 def test_each_group_has_its_cost_in_words_json_and_sql(cli, store, tmp_path):
     cli("ingest", write(tmp_path / "suite.csv", SUITE))
     assert cli("cases").words.startswith(
@@ -53,6 +54,7 @@ def test_each_group_has_its_cost_in_words_json_and_sql(cli, store, tmp_path):
     assert store.sweep("suite").n_conditions == 2
 
 
+@pytest.mark.slow
 def test_one_trial_is_not_never_or_always(cli, store, tmp_path):
     cli("ingest", write(tmp_path / "s.csv", "case,rep,score\nonce,1,0\ntwice,1,0\ntwice,2,0\nlucky,1,1\n"))
     answer = "Of 3 cases: 1 never passes; 1 failed its only trial; 1 passed its only trial."
@@ -106,6 +108,7 @@ def two_runs(tmp_path):
 
 
 class TestAgainst:
+    @pytest.mark.slow
     def test_each_case_has_the_judge_that_moved_and_its_reason(self, cli, two_runs):
         old, new = two_runs
         found = cli("cases", new, "--against", old, "--json").json()["cases"]

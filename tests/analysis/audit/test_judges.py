@@ -54,6 +54,7 @@ def test_the_share_of_trials_that_errored_is_uncertain_too():
     assert effects.variances == approx(as_zero.var(ddof=1) / 400, rel=0.03)
 
 
+@pytest.mark.slow
 def test_labels_reverse_the_pick_of_a_judge_that_flatters(cli, analyze, tmp_path):
     path = table(tmp_path / "s.csv")
     result = analyze(path, "--truth", "human")

@@ -41,6 +41,7 @@ class TestRatios:
 
 
 class TestBudgets:
+    @pytest.mark.slow
     def test_a_tripled_cost_is_told_and_fails_only_a_budget(self, cli, tmp_path):
         sides = table(tmp_path / "old.csv", COSTS), table(tmp_path / "new.csv", DEARER)
         assert f"{DEARER.sum() / COSTS.sum():.2f} times" in cli("check", *sides).words

@@ -206,6 +206,7 @@ class TestWeights:
         assert means() == approx((0.5525, 0.5205))
         assert means("--equal-weight", "subject") == approx((0.5375, 0.4978125))
 
+    @pytest.mark.slow
     def test_an_lm_eval_group_brings_its_own(self, cli, tmp_path):
         write_group(tmp_path / "group/a", big=(70, 100), small=(0, 10))
         write_group(tmp_path / "group/b", big=(50, 100), small=(9, 10))

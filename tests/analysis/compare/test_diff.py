@@ -65,6 +65,7 @@ def test_a_judge_that_mostly_errors_never_passes(cli, tmp_path, measure):
     assert "errored +0.900" in cli("check", "old", "new", *measure, "--allow-inconclusive", expect=4).words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "scheme"), [([], "replication_shuffle"), (["--paired"], "replication_swap")])
 def test_one_collapsed_case_is_named(cli, tmp_path, flags, scheme):
     n = 14 if flags else 12
@@ -95,6 +96,7 @@ def test_a_change_is_traced_to_its_level_or_category(diff, by, key, label):
     assert result["bound"] == {"depth": 3, "fdr": 0.432}
 
 
+@pytest.mark.slow
 def test_an_axis_that_is_passed_over_says_what_would_admit_it(diff):
     result = diff(*SUPPORT_BOT, "--full", "--by", "none", "--max-group-mde", "0.001")
     assert (result["fault_lines"]["key"], result["bound"]["fdr"]) == (None, 0.288)
@@ -147,6 +149,7 @@ def test_sides_with_no_case_in_common_are_shuffled(diff, tmp_path):
     assert (result["scheme"], result["verdict"], result["omnibus"]["rejected"]) == ("case_shuffle", "worse", True)
 
 
+@pytest.mark.slow
 def test_labels_of_a_text_judge(diff, refused, tmp_path):
     sides = [
         write(
@@ -187,6 +190,7 @@ def test_a_stored_name_does_not_hide_newer_files(cli, refused, tmp_path):
     assert "Write ./results for the files" in refused("check", "main", "results")
 
 
+@pytest.mark.slow
 def test_nothing_in_common_is_refused_with_the_way_out(cli, tmp_path):
     for version in "12":
         rows = "".join(f"{model},v{version},c{i},1\n" for model in "ab" for i in range(40))
@@ -195,6 +199,7 @@ def test_nothing_in_common_is_refused_with_the_way_out(cli, tmp_path):
     cli("check", "1.csv", "2.csv", "--ignore-factor", "variant")
 
 
+@pytest.mark.slow
 def test_different_rules_give_way_to_the_baselines(cli, tmp_path):
     for name in ("old", "new"):
         write_run(tmp_path / name, {}, {f"c{i}": {"x": 2, "y": 4} for i in range(20)})
@@ -205,6 +210,7 @@ def test_different_rules_give_way_to_the_baselines(cli, tmp_path):
     assert (cell["before"], cell["after"]) == (0.5, 0.5)  # both by the baseline's rule: the mean of 0.25 and 0.75
 
 
+@pytest.mark.slow
 def test_a_new_judge_is_left_out_of_the_comparison(cli, tmp_path):
     write_run(tmp_path / "old", {}, {f"c{i}": {"x": 2} for i in range(40)})
     write_run(tmp_path / "new", {}, {f"c{i}": {"x": 2, "y": 5} for i in range(40)})
@@ -213,6 +219,7 @@ def test_a_new_judge_is_left_out_of_the_comparison(cli, tmp_path):
     assert "went from 0.250 to 0.250" in words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", [False, True])
 def test_undeclared_ranges_follow_the_baseline(cli, diff, pair, stored):
     sides = pair({"A": [3, 5] * 5}, {"A": [1] * 10})
@@ -235,6 +242,7 @@ def test_a_judge_that_falls_silent_is_no_improvement(cli, tmp_path, silence):
     assert "left blank: unscored +0.500" in cli("check", "old", "new", expect=4).words
 
 
+@pytest.mark.slow
 def test_blank_replications_are_no_improvement(cli, tmp_path):
     old = replicated(tmp_path / "old.csv", [15] * 5, 30)
     new = write(tmp_path / "new.csv", old.read_text().replace("False", ""))

@@ -40,6 +40,7 @@ def reasons(result):
     return " ".join(result["gate"]["reasons"])
 
 
+@pytest.mark.slow
 def test_one_condition_that_collapses_is_named(check):
     result = check(*example("one-collapses"), "--margin", "0.19", expect=3)
     assert "a fall of 0.2 in a" in result["gate"]["reasons"][0]
@@ -58,6 +59,7 @@ def test_one_condition_that_only_errors_measures_nothing(check, tmp_path):
     assert "Nothing was measured in down" in reasons(check(*sides, *EVERY_ALLOWANCE, expect=3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), EVERY_ALLOWANCE, (*EVERY_ALLOWANCE, "--unit", "replication")])
 def test_lost_trials_are_no_gain(check, flags):
     result = check(*example("lost-trials"), *flags, expect=3)
@@ -75,6 +77,7 @@ def test_a_lost_trial_that_cannot_matter_passes_when_allowed():
     assert compared(*sides, usual=(3, 3), allow_missing=True).exit_code() == 0
 
 
+@pytest.mark.slow
 def test_unequal_replications_are_not_worse(cli):
     result = cli("diff", *example("unequal-replications"), "--full", "--json").json()
     assert result["verdict"] != "worse" and not result["omnibus"]["rejected"]
@@ -94,12 +97,14 @@ def test_every_output_leads_with_the_outcome(cli, check, store):
     assert store.sql(f"{query} where position = 0").rows == [("cannot tell", "lost_cases")]
 
 
+@pytest.mark.slow
 def test_a_renamed_level_is_followed(check):
     advice = reasons(check(*example("renamed"), "--allow-inconclusive", expect=3))
     assert "--rename model:large=large-2" in advice and "--allow-missing" not in advice
     assert "-0.500 in large-2" in reasons(check(*example("renamed"), "--rename", "model:large=large-2", expect=4))
 
 
+@pytest.mark.slow
 def test_levels_with_colons_and_equals_signs_can_be_renamed(cli, check, tmp_path):
     old = write_scores(tmp_path / "old.csv", **{"a": [1] * 40, "x:y=1": [1] * 40})
     new = write_scores(tmp_path / "new.csv", **{"a": [1] * 40, "x:y=2 b": [1] * 40})
@@ -119,6 +124,7 @@ def test_an_outage_is_called_errors(check, tmp_path, measure):
     assert "rests on errors" in reasons(result) and "Worse" not in reasons(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", [(), ("--measure", "score")])
 def test_an_outage_in_the_baseline_hides_no_fall(check, tmp_path, measure):
     old = table(tmp_path / "old.csv", [1] * 100, errors=range(30))
@@ -128,6 +134,7 @@ def test_an_outage_in_the_baseline_hides_no_fall(check, tmp_path, measure):
     assert "+0.200 with those trials counted as 0, and -0.100 with them left out" in reasons(result)
 
 
+@pytest.mark.slow
 def test_errors_could_hide_an_event(check, tmp_path):
     for name in ("old", "new"):
         cases = {f"c{i}": {"crash": False if i >= 50 else {"value": None, "error": "429"}} for i in range(60)}
@@ -143,12 +150,14 @@ def test_a_judge_that_was_silent_in_the_baseline_gives_no_gain(check, tmp_path):
     assert "The baseline left scores blank in 30 trials." in result["gate"]["reasons"]
 
 
+@pytest.mark.slow
 def test_a_small_suite_with_a_stray_error_is_forgivable(check, tmp_path):
     sides = table(tmp_path / "old.csv", [1] * 10), table(tmp_path / "new.csv", [1] * 10, errors=[3])
     check(*sides, expect=3)
     assert "Allowed by --allow-inconclusive" in reasons(check(*sides, "--allow-inconclusive", expect=0))
 
 
+@pytest.mark.slow
 def test_unrelated_benchmarks_say_first_that_no_case_is_shared(cli, tmp_path):
     for name, score in (("a", 0), ("b", 1)):
         write(tmp_path / f"{name}.csv", "case,passed\n" + "".join(f"{name}{i},{score}\n" for i in range(60)))

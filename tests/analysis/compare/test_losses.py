@@ -97,6 +97,7 @@ def test_old_levels_that_differ_only_in_a_password_stay_apart():
     assert PASSWORD not in str([match.levels for match in matches])
 
 
+@pytest.mark.slow
 def test_a_password_in_an_old_sweep_is_not_repeated(store, tmp_path):
     url = f"https://u:{PASSWORD}@h.invalid"
     rows = [f"{model},c{i},1,\n" for model in (url, "b") for i in range(40)]

@@ -15,6 +15,7 @@ def table(path, **changed):
     return write(path, "\n".join(["case_id,topic,score,error", *rows]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changed", "flags", "code", "reason"),
     [

@@ -27,6 +27,7 @@ def test_the_split_recovers_known_variances():
     assert (found.case_by_condition, found.run_noise) == approx((0.01, 0.04), rel=0.05)
 
 
+@pytest.mark.slow
 def test_a_plan_has_the_sweeps_ids_and_cost_and_spends_a_budget_where_it_buys_most(cli, store):
     ids = {condition.condition_id for condition in store.analyze(EXAMPLES / "bug-fixing").conditions}
     plan = cli("plan", EVAL, "--cases", 100, "--like", "bug-fixing", "--json").json()
@@ -63,6 +64,7 @@ def test_the_split_recovers_known_variances_from_a_ragged_pilot():
     assert (found.case_by_condition, found.run_noise) == approx((0.01, 0.04), rel=0.08)
 
 
+@pytest.mark.slow
 def test_a_clustered_pilot_is_sized_in_clusters(cli, refused, tmp_path):
     """R's power.t.test on the means of the pilot's clusters asks for 14.3 of them."""
     rows = []

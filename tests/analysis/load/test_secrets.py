@@ -268,6 +268,7 @@ def inspect_log(path, task_args, error="boom"):
     return write(path, json.dumps(log))
 
 
+@pytest.mark.slow
 def test_a_promptfoo_file_leaks_nothing(cli, store, tmp_path):
     providers = [f"https://ann:{PLAIN}@host/a", f"https://host/b?key={PLAIN}"]
     tests = [{"a": "x" * 30 + f" {KEY}", "apiKey": f"two words {PLAIN}", "q": n} for n in range(4)]
@@ -277,6 +278,7 @@ def test_a_promptfoo_file_leaks_nothing(cli, store, tmp_path):
     assert (store.sweep("r").n_conditions, store.sweep("r").n_cases) == (2, 4)
 
 
+@pytest.mark.slow
 def test_inspect_logs_leak_nothing(cli, store, tmp_path):
     names = ["accessToken", "api-key", "x-api-key", "hfToken", "privateKey", "aws_access_key_id", "cookie"]
     for effort in ("low", "high"):
@@ -308,6 +310,7 @@ def leaky_table(key):
     return pl.DataFrame(rows)
 
 
+@pytest.mark.slow
 def test_a_table_leaks_nothing(cli, store, tmp_path, refused):
     leaky_table(KEY).write_csv(path := tmp_path / "t.csv")
     notes = assert_nowhere(cli, store, path, "--score", "score", "--score", "verdict", "--ignore-judge", "verdict")
@@ -348,6 +351,7 @@ def test_a_case_outlasts_a_new_key_between_runs(tmp_path):
     assert any("count as one case" in note for note in content.notes)
 
 
+@pytest.mark.slow
 def test_given_and_declared_levels_leak_nothing(cli, store, tmp_path):
     urls = [f"https://host?key={key}" for key in (ROTATED, KEY)]
     for i, url in enumerate(reversed(urls)):

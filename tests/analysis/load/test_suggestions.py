@@ -38,6 +38,7 @@ def test_everything_open_is_asked_at_once_and_the_command_works(cli, store, tmp_
     assert (store.sweep().name, means(store)) == ("night shift", pytest.approx([0.2, 1]))
 
 
+@pytest.mark.slow
 def test_a_comparison_asks_once_too(cli, tmp_path):
     outcome = cli("diff", faults(tmp_path / "old.csv"), faults(tmp_path / "new.csv", worst=9), expect=1)
     assert last_command(outcome)[0] == "diff"

@@ -93,6 +93,7 @@ def test_a_metrics_direction_comes_from_its_verdicts_unless_a_flag_gives_it(tmp_
     assert load(run(tmp_path / "r.json", passing(20))).settings.lower_is_better == {"Toxicity": False}
 
 
+@pytest.mark.slow
 def test_a_rise_in_a_metric_where_lower_is_better_fails_the_gate(cli, tmp_path):
     cli("ingest", run(tmp_path / "old.json", rude(0.1)))
     cli("ingest", run(tmp_path / "new.json", rude(0.4)))
@@ -172,6 +173,7 @@ def test_a_link_to_an_uploaded_run_is_refused(tmp_path):
         load(write(tmp_path / ".latest_test_run.json", '{"testRunLink": "x"}'), format="deepeval")
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(data=st.data())
 def test_any_value_in_any_field(data):

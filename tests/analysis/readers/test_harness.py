@@ -200,6 +200,7 @@ matrix: {factors: {model: [y, z], t: !replace [0.20]}}
     assert config.matrix.factors == {"model": ["x", "y", "z"], "t": ["0.20"]}
 
 
+@pytest.mark.slow
 def test_declared_conditions_that_nobody_ran_are_listed(analyze, tmp_path):
     write(tmp_path / "eval.yaml", "matrix: {factors: {docs: [on, off], t: [0.10, 1]}, analysis: {correction: fdr_bh}}")
     for i, (docs, t) in enumerate([(True, 0.1), (False, 0.1), (True, 1)]):

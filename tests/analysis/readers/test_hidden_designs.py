@@ -90,6 +90,7 @@ def is_found(seed):
     return True
 
 
+@pytest.mark.slow
 def test_a_hidden_design_is_found_or_asked_about():
     n_found = sum(map(is_found, range(N_TABLES)))
     assert n_found > N_TABLES / 5  # always to ask would pass too

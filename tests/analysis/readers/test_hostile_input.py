@@ -114,6 +114,7 @@ def spoilt(data, value):
     return data.draw(ODD)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files", DOCUMENTS.values(), ids=DOCUMENTS)
 @settings(max_examples=80)
 @given(data=st.data())
@@ -136,6 +137,7 @@ def test_any_damage_to_a_file(name, start, junk):
     assert_loads_or_explains({name: whole[:at] + junk + whole[at + 4 :]})
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(
     st.lists(st.sampled_from(["model", "run", "judge", "passed", "cost", "error", "x", "^x$"]), max_size=3),

@@ -282,6 +282,7 @@ def test_runs_that_a_factor_tells_apart_are_not_called_pooled(tmp_path):
     assert "Pooled" not in Loaded(tmp_path).notes
 
 
+@pytest.mark.slow
 def test_a_baseline_without_fingerprints_pairs_on_ids_and_says_so(cli, tmp_path):
     write(tmp_path / "old.csv", "model,case,s\nm,t/1,1\nm,t/2,0\n")
     cli("ingest", "old.csv", "--score", "s")

@@ -11,6 +11,7 @@ INSPECT = FIXTURES / "inspect"
 PROMPTFOO = FIXTURES / "promptfoo/results.json"
 
 
+@pytest.mark.slow
 def test_formats_load_together_when_their_cases_agree(analyze, refused, tmp_path):
     table = write(tmp_path / "mine.csv", "model,case,score\nother,shapes/1,1\nother,shapes/2,1\n")
     (pair,) = analyze(INSPECT / "shapes.eval", table)["contrasts"]["model"]["pairs"]

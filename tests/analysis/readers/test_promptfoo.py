@@ -318,6 +318,7 @@ def test_an_unknown_version_is_refused(tmp_path):
         load(results(tmp_path / "r.json", [row(0)], version=4))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(data=st.data())
 def test_any_value_in_any_field_of_a_real_file(data):

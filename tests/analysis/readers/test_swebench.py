@@ -83,6 +83,7 @@ def test_a_report_that_contradicts_itself_is_refused(tmp_path, change, message):
         load(report(tmp_path / "a.run.json", **change))
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(data=st.data())
 def test_any_value_in_any_field(data):

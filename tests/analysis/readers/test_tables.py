@@ -11,6 +11,7 @@ RECORDS = [dict(zip(("model", "case_id", "score"), row, strict=True)) for row in
 PER_CASE = {"a": {"007": 0.25, "7": 0.5}, "b": {"007": 0.75, "7": 1.0}}
 
 
+@pytest.mark.slow
 def test_csv_json_lines_parquet_and_dataframes_are_one_sweep(store, tmp_path):
     import pandas as pd
 
@@ -133,6 +134,7 @@ def test_broken_tables_are_named(refused, tmp_path, name, saved, cause):
     assert cause in refused("analyze", write(tmp_path / name, saved))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["dataset", "task"])
 def test_ids_that_start_again_are_refused_and_can_be_settled(refused, analyze, tmp_path, column):
     rows = [f"{m},{d},{i},{s}\n" for m in "ab" for d, s in (("math", 1), ("law", 0)) for i in range(2)]

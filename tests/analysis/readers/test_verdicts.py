@@ -30,6 +30,7 @@ def test_a_new_task_version_is_named(cli):
     assert any("version" in reason for reason in gate["reasons"])
 
 
+@pytest.mark.slow
 def test_reshuffled_questions_are_paired_and_fail_the_gate(cli):
     sides = (INSPECT / "reshuffled/old.json", INSPECT / "reshuffled/new.json")
     (cell,) = cli("check", *sides, "--json", expect=4).json()["cells"]
@@ -71,6 +72,7 @@ def write_group(tmp_path, group_score):
         write(tmp_path / f"out/samples_{task}_{STAMP}.jsonl", "\n".join(map(json.dumps, rows)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group_score", [(0.75 + 0) / 2, 3 / 5], ids=["tasks alike", "documents alike"])
 def test_a_group_is_weighed_as_its_own_score_shows(cli, analyze, store, tmp_path, group_score):
     write_group(tmp_path, group_score)
@@ -80,6 +82,7 @@ def test_a_group_is_weighed_as_its_own_score_shows(cli, analyze, store, tmp_path
     assert means(analyze("out", "--equal-weight", "none")) == approx([3 / 5])
 
 
+@pytest.mark.slow
 def test_a_group_with_other_weights_is_said_to_differ(cli, tmp_path):
     write_group(tmp_path, 0.25)
     assert "(group suite) records 0.25 for em,strict, and we get 0.6" in cli("analyze", "out").words
@@ -124,6 +127,7 @@ def test_real_sets_reconcile_or_say_why_not(cli, store, name):
     assert not any("cannot tell why" in reason for reason in reasons if reason)
 
 
+@pytest.mark.slow
 def test_lm_evals_own_direction_decides_what_is_worse(cli, tmp_path):
     for side, slips in (("old", 0), ("new", 1)):
         scores = {"filter": "strict", "metrics": ["em", "slips"], "em": 1, "slips": slips}

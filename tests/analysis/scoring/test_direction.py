@@ -41,6 +41,7 @@ def test_other_names(name):
     assert not is_named_like_a_fault(name)
 
 
+@pytest.mark.slow
 def test_a_rate_of_faults_is_asked_about_and_then_turned(cli, refused, analyze):
     table = [FIXTURES / "tables/lower-is-better.csv", "--score", "hallucination_rate"]
     assert "--lower-is-better hallucination_rate or --higher-is-better" in refused("analyze", *table)
@@ -81,6 +82,7 @@ def test_narrowing_keeps_the_scale_that_the_whole_sweep_showed(cli, analyze, tmp
     assert means(analyze("--sweep", "t", "--only", "model=b")) == {"b": 0}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--measure", "toxicity"], ["--event", "toxicity"]])
 def test_a_candidate_follows_the_baselines_direction(cli, tmp_path, flags):
     for name, level in (("old", 0.1), ("new", 0.5)):
@@ -91,6 +93,7 @@ def test_a_candidate_follows_the_baselines_direction(cli, tmp_path, flags):
     )
 
 
+@pytest.mark.slow
 def test_a_measure_named_like_a_fault_is_asked_about(cli, tmp_path):
     for name, level in (("old", 0.1), ("new", 0.5)):
         write(tmp_path / f"{name}.csv", "case,toxicity\n" + "".join(f"c{i},{level}\n" for i in range(20)))
@@ -99,6 +102,7 @@ def test_a_measure_named_like_a_fault_is_asked_about(cli, tmp_path):
     cli(*check, "--lower-is-better", "toxicity", expect=4)
 
 
+@pytest.mark.slow
 def test_a_fault_that_the_first_release_stored_unasked_is_asked_about(cli, store, tmp_path):
     for level in (0.1, 0.5):
         table = write(tmp_path / "t.csv", "case,toxicity\n" + "".join(f"c{i},{level}\n" for i in range(20)))

@@ -53,6 +53,7 @@ def test_each_case_is_reduced_with_errors_as_0_and_left_out(cli, store, tmp_path
     assert readings == [approx((expected["c6"], None if name in NEED_EVERY_TRIAL else reduce([1, 1, 0.5])))]
 
 
+@pytest.mark.slow
 def test_a_comparison_is_made_under_the_reducer(cli, tmp_path):
     """The mean stays at a half, but half of the cases can no longer be solved at all."""
     table(tmp_path / "old.csv", {f"c{i}": [i % 2, 1 - i % 2] for i in range(40)})
@@ -81,6 +82,7 @@ def test_more_trials_are_no_advantage(name, n_trials, fair):
     assert reducer_named(name).fair_alternative(n_trials) == (fair and reducer_named(fair))
 
 
+@pytest.mark.slow
 def test_the_advice_for_sides_of_different_sizes_works(cli, tmp_path):
     """The same four trials, once and twice over."""
     table(tmp_path / "old.csv", TRIALS)

@@ -45,6 +45,7 @@ def test_classic_with_one_factor_agrees_with_afex(analyze):
     assert analyze(REFERENCE / "one_factor.csv", "--method", "classic")["anova"]["p_value"] == approx(0.04138849873)
 
 
+@pytest.mark.slow
 def test_a_reference_cell_contrast_is_the_difference_at_the_reference_level(analyze):
     result = analyze(EXAMPLES / "bug-fixing", "--method", "classic")
     means = {(c["model"], c["context"]): c["mean"] for c in result["condition_summaries"]}

@@ -25,6 +25,7 @@ def n_trials_in_a_new_warehouse(path):
     return Warehouse(path).ingest(write_scores(path.with_suffix(".csv"), a=[0, 1])).n_trials
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage", [lambda whole: b"", lambda whole: whole[:-9], lambda whole: whole[:99] + whole[100:]]
 )

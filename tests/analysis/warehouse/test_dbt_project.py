@@ -85,6 +85,7 @@ DAMAGE = [
 ]
 
 
+@pytest.mark.slow
 def test_the_reconciliation_fails_on_a_doctored_warehouse(store, tmp_path):
     store.ingest(write(tmp_path / "ragged.csv", RAGGED))
     with duckdb.connect(store.path) as connection:

@@ -24,6 +24,7 @@ def test_a_file_per_replication_and_a_second_load_changes_nothing(store, tmp_pat
     assert store.sql("select replications, n from marts.condition_means").rows == [(3, 6)]
 
 
+@pytest.mark.slow
 def test_names_keep_their_history(store, tmp_path):
     old, new = write_scores(tmp_path / "old.csv", A=[0, 1]), write_scores(tmp_path / "new.csv", A=[1, 1])
     first = store.ingest(old, sweep="nightly", labels={"commit": "a"})
@@ -35,6 +36,7 @@ def test_names_keep_their_history(store, tmp_path):
     assert (again.sweep_id, again.labels) == (first.sweep_id, {"commit": "a", "branch": "main"})
 
 
+@pytest.mark.slow
 def test_history_shows_each_sweeps_latest_analysis(cli, store):
     cli("analyze", EXAMPLES / "bug-fixing", "--label", "commit=abc")
     cli("analyze", "--sweep", "bug-fixing", "--correction", "bh")
@@ -44,6 +46,7 @@ def test_history_shows_each_sweeps_latest_analysis(cli, store):
     assert store.sql(query).rows == [("abc",), ("abc",)]
 
 
+@pytest.mark.slow
 def test_scoring_flags_derive_the_sweep_that_the_files_would_give(cli, store, tmp_path):
     shutil.copytree(EXAMPLES / "bug-fixing", tmp_path / "runs")
     flags = ["--ignore-judge", "builds", "--only", "model=small,large"]
@@ -55,6 +58,7 @@ def test_scoring_flags_derive_the_sweep_that_the_files_would_give(cli, store, tm
     assert len(store.sweeps()) == 2
 
 
+@pytest.mark.slow
 def test_forget_removes_one_sweep_whole(store, tmp_path):
     store.analyze(write_scores(tmp_path / "keep.csv", A=[0, 1], B=[1, 1]))
     before = row_counts(store)
@@ -84,6 +88,7 @@ def test_records_fill_every_column_of_their_table(store, layout):
         assert columns == {layout.id_column, "sweep_id", *(field.name for field in fields(part.row))}
 
 
+@pytest.mark.slow
 def test_a_revert_leaves_the_fall_in_history(store, tmp_path):
     for commit, score in (("a", 0.75), ("b", 0.25), ("c", 0.75)):
         store.analyze(write_scores(tmp_path / "t.csv", A=[score] * 2), labels={"commit": commit})

@@ -29,6 +29,7 @@ def test_ids_are_those_that_the_first_release_gave(store, tmp_path):
     assert store.ingest(EXAMPLES / "bug-fixing").sweep_id == "4f8f511b08a9"
 
 
+@pytest.mark.slow
 def test_a_narrowed_sweep_records_its_source_and_takes_no_place_in_history(cli, store, good_then_bad):
     before, named = trend(store), store.sweep("n")
     assert "the name has not moved" in cli("analyze", "--sweep", "n", "--only", "model=a").err
@@ -41,6 +42,7 @@ def test_a_narrowed_sweep_records_its_source_and_takes_no_place_in_history(cli, 
     cli("check", "n~1", "n", expect=4)
 
 
+@pytest.mark.slow
 def test_a_bare_export_follows_a_later_load(cli, refused, good_then_bad):
     cli("analyze", "--sweep", "n", "--only", "model=a")
     cli("ingest", "good.csv", "--sweep", "other")
@@ -78,6 +80,7 @@ def test_no_sequence_of_looks_changes_what_check_says(cli, store, tmp_path, good
         assert said() == first, look
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("candidate", ["n", "./new"])
 def test_a_candidate_with_other_weights_is_scored_as_the_baseline_is(cli, tmp_path, candidate):
     for folder, grade, weights in (("old", 5, "{x: 1, y: 1}"), ("new", 2, "{x: 1, y: 3}")):
@@ -89,6 +92,7 @@ def test_a_candidate_with_other_weights_is_scored_as_the_baseline_is(cli, tmp_pa
     assert (result["verdict"], result["cells"][0]["change"]) == ("worse", pytest.approx(-0.375))
 
 
+@pytest.mark.slow
 def test_a_judge_that_the_candidate_dropped_is_asked_for(cli, tmp_path):
     write_run(tmp_path / "old", {}, {f"c{i}": {"x": 2, "y": 5} for i in range(40)})
     write_run(tmp_path / "new", {}, {f"c{i}": {"x": 2} for i in range(40)})
@@ -127,6 +131,7 @@ def test_an_unfinished_run_does_not_take_the_name(cli, store, tmp_path):
     cli("check", "agent~1", "agent", expect=4)
 
 
+@pytest.mark.slow
 def test_a_revert_is_a_step_and_forget_says_that_both_loads_go(cli, store, good_then_bad):
     cli("ingest", "good.csv", "--sweep", "n")
     cli("ingest", "good.csv", "--sweep", "n")
@@ -135,6 +140,7 @@ def test_a_revert_is_a_step_and_forget_says_that_both_loads_go(cli, store, good_
     assert "2 loads in its name's history (n, n~2)" in asked.partition("Forgot")[0]
 
 
+@pytest.mark.slow
 def test_history_has_sweeps_with_no_factor_and_those_only_loaded(cli, store, tmp_path):
     cli("analyze", write(tmp_path / "plain.csv", "case,score\nx,1\ny,0\n"))
     cli("ingest", write_scores(tmp_path / "loaded.csv", a=[1, 0.5]))

@@ -33,6 +33,7 @@ def test_outages_decide_no_pick(store, tmp_path, layout):
     assert store.sql("select count(*) from marts.composites where status = 'gated'").rows == [(16,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [CompareOptions(), CompareOptions(measures=["passed"])])
 @pytest.mark.parametrize("layout", ["alone", "beside an empty score"])
 def test_the_end_of_an_outage_is_no_improvement(store, tmp_path, layout, options):
