@@ -46,7 +46,7 @@ def fingerprint(content: object, within: str = "") -> str | None:
 
 
 def as_tokens(value: object) -> int | None:
-    """None for what cannot be a count. No result rests on it, so it is no reason to refuse a file."""
+    """None for what cannot be a count. No score rests on it, so it is no reason to refuse a file."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < MOST_TOKENS:
         return None
     return int(value)

@@ -30,6 +30,7 @@ from sweepmart.analysis.readers.tables.shape import Shape
 from sweepmart.analysis.readers.tables.side_tables import with_results
 from sweepmart.analysis.readers.tables.table_file import TableFile
 from sweepmart.analysis.readers.tables.texts import describe_texts, table_evidence, text_columns
+from sweepmart.analysis.readers.tables.thousands import without_thousands_marks
 from sweepmart.analysis.readers.tables.trials import score_frame, trial_frame, with_plain_spaces, with_trial_numbers
 from sweepmart.analysis.readers.tables.wide import WideQuestionError, stacked
 
@@ -118,6 +119,7 @@ def _rows(cells: Cells, tables: Sequence[TableFile], request: ReadRequest) -> Re
     described = [*describe_roles(roles, cells, also_used={text.key for text in texts}), *describe_texts(texts, cells)]
     as_flags = LoadOptions(wide=options.wide, case=options.case) if options.wide else as_options(roles, cells)
     cells = with_trial_numbers(with_plain_spaces(cells, roles.case), roles)
+    cells = without_thousands_marks(cells, roles)
     scores = score_frame(cells, roles, labelled={headers.key(name) for name in options.also_read})
     return ReadRows(
         trials=trial_frame(cells, roles, scores),

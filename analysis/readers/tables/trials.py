@@ -125,22 +125,12 @@ def _run(roles: Roles) -> pl.Expr:
 
 
 def _detail(cells: Cells, detail: Detail, column: str) -> pl.Series:
-    """No result rests on it, so a cell that cannot be read is unknown, and no reason to refuse the table."""
-    text = cells.column(detail.key)
-    is_comma_decimal = cells.decimal_comma or _shows_a_decimal_comma(text)
-    text = text.str.replace_all(",", "." if is_comma_decimal else "", literal=True)
+    """No score rests on it, so a cell that is no number is unknown, and no reason to refuse the table."""
+    text = cells.column(detail.key).str.replace(",", ".", literal=True)
     numbers = text.cast(pl.Float64, strict=False) * detail.multiplier
     most = MOST_SECONDS if column == "seconds" else MOST_TOKENS
     usable = pl.select(pl.when(numbers.is_between(0, most, closed="left")).then(numbers)).to_series()
     return usable.cast(DETAIL_COLUMNS[column]).alias(column)
-
-
-def _shows_a_decimal_comma(cells: pl.Series) -> bool:
-    """The comma of 1,5 or 0,250 cannot group thousands, though that of 1,200 may."""
-    with_comma = cells.filter(cells.str.contains(",", literal=True))
-    is_number = with_comma.str.contains(f"^{values.NUMBER.pattern}$")
-    is_grouped = with_comma.str.contains(f"^{values.GROUPED.pattern}$")
-    return (is_number & ~is_grouped).any()
 
 
 def _one_row_per_trial(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:

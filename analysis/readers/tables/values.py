@@ -16,6 +16,7 @@ SKIPPED = frozenset({"skip", "skipped"})
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", re.ASCII)
+GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+", re.ASCII)  # read only once its points are gone
 FRACTION = re.compile(r"(?P<got>[0-9]{1,6}(\.[0-9]+)?) ?/ ?(?P<of>[1-9][0-9]{0,5})")
 
 Value = float | bool | str
@@ -129,7 +130,7 @@ def is_number(text: str) -> bool:
 def _bare(text: str) -> tuple[str | None, bool]:
     """The digits of a number, or None if it is no number, and whether it is a percentage."""
     number = text.replace("−", "-").removeprefix("'").removesuffix("%").strip()
-    is_numeric = NUMBER.fullmatch(number) or GROUPED.fullmatch(number)
+    is_numeric = NUMBER.fullmatch(number) or GROUPED.fullmatch(number) or GROUPED_BY_POINTS.fullmatch(number)
     return number if is_numeric else None, text.endswith("%")
 
 
