@@ -17,7 +17,7 @@ from sweepmart.analysis.options.history import ONE_LOOK
 from sweepmart.analysis.records.comparison import Direction
 from sweepmart.analysis.records.history import ChangeKind, History, HistoryChange, HistoryLoad, HistorySummary
 from sweepmart.analysis.records.sweep import LATEST, Step, Sweep, steps_of
-from sweepmart.analysis.stats.grid import Flags
+from sweepmart.analysis.stats.grid import Flags, Floats
 from sweepmart.analysis.stats.series.panel import Panel
 from sweepmart.analysis.stats.series.scan import Stretch, scan
 from sweepmart.analysis.stats.series.shifts import Shift, cell_means, is_still_run
@@ -63,8 +63,8 @@ def look_at(engine: Engine, steps: Sequence[Step], alpha: float) -> History:
         stretches += scan(own, timeline.condition_of, alpha * len(own.loads) / len(panel.loads))
     changes = []
     for stretch in stretches:
-        is_current = _is_current(stretch, panel, timeline)
-        changes += [_change(timeline, stretch, shift, is_current) for shift in stretch.found.shifts]
+        is_current = _is_last(stretch, stretches) and _reaches_today(stretch, panel, timeline, outages)
+        changes += [_change(timeline, stretch, shift, outages, is_current) for shift in stretch.found.shifts]
 
     odd_loads = [row for stretch in stretches for row in stretch.found.odd_loads]
     summary = HistorySummary(
@@ -106,11 +106,15 @@ def _panel(timeline: Timeline, outages: Flags) -> Panel:
     whole = Panel(
         loads=np.arange(len(timeline.steps)),
         cells=np.arange(len(timeline.case_of)),
-        scores=np.where(outages[:, timeline.condition_of], np.nan, timeline.scores),
+        scores=_without_outages(timeline.scores, timeline, outages),
         n_trials=timeline.values["n_trials"],
         weights=timeline.cell_weights,
     )
     return whole.rows(_is_a_new_run(timeline.steps))
+
+
+def _without_outages(scores: Floats, timeline: Timeline, outages: Flags) -> Floats:
+    return np.where(outages[:, timeline.condition_of], np.nan, scores)
 
 
 def _is_a_new_run(steps: Sequence[Step]) -> Flags:
@@ -120,12 +124,17 @@ def _is_a_new_run(steps: Sequence[Step]) -> Flags:
     return np.asarray(is_new | (len(steps) >= REPEATS_OF_A_STEADY_SUITE * n_distinct))
 
 
-def _is_current(stretch: Stretch, panel: Panel, timeline: Timeline) -> bool:
-    """Whether it reaches today. A fall does not stand under scoring, cases or a condition that are gone."""
+def _is_last(stretch: Stretch, stretches: Sequence[Stretch]) -> bool:
+    """A fall does not stand under scoring or cases that are gone."""
+    return all(other.loads[-1] <= stretch.loads[-1] for other in stretches if other.condition == stretch.condition)
+
+
+def _reaches_today(stretch: Stretch, panel: Panel, timeline: Timeline, outages: Flags) -> bool:
+    """Nor does it stand under a condition that is gone. An outage is a run too, and clears nothing."""
     is_own = timeline.cells_of(stretch.condition)
-    if panel.columns(is_own[panel.cells]).loads[-1] > stretch.loads[-1]:
-        return False
-    return is_still_run(timeline.scores[:, is_own])  # an outage is a run too
+    loads = panel.columns(is_own[panel.cells]).loads
+    later = loads[loads > stretch.loads[-1]]
+    return bool(outages[later].any(axis=1).all()) and is_still_run(timeline.scores[:, is_own])
 
 
 def _load(step: Step) -> HistoryLoad:
@@ -137,7 +146,7 @@ def _load(step: Step) -> HistoryLoad:
     )
 
 
-def _change(timeline: Timeline, stretch: Stretch, shift: Shift, is_current: bool) -> HistoryChange:
+def _change(timeline: Timeline, stretch: Stretch, shift: Shift, outages: Flags, is_current: bool) -> HistoryChange:
     load = _load(timeline.steps[shift.load])
     has_conditions = stretch.condition is not None and len(timeline.conditions) > 1
     return HistoryChange(
@@ -153,12 +162,12 @@ def _change(timeline: Timeline, stretch: Stretch, shift: Shift, is_current: bool
         latest_load=timeline.steps[shift.latest].load.load,
         cases=list(dict.fromkeys(timeline.cases[case] for case in timeline.case_of[shift.cells])),
         cases_are_sure=shift.cells_are_sure,
-        by_errors=_rests_on_errors(timeline, stretch, shift),
+        by_errors=_rests_on_errors(timeline, stretch, shift, outages),
         stands=shift.stands and is_current,
     )
 
 
-def _rests_on_errors(timeline: Timeline, stretch: Stretch, shift: Shift) -> bool:
+def _rests_on_errors(timeline: Timeline, stretch: Stretch, shift: Shift, outages: Flags) -> bool:
     """Whether under half of it is left without the trials that errored."""
     cells = np.isin(np.arange(len(timeline.case_of)), shift.cells)
     if shift.kind != ChangeKind.CASES:
@@ -167,7 +176,7 @@ def _rests_on_errors(timeline: Timeline, stretch: Stretch, shift: Shift) -> bool
         return False
 
     def moved(column: str) -> float:
-        scores = timeline.values[column][:, cells]
+        scores = _without_outages(timeline.values[column], timeline, outages)[:, cells]
         return float(np.nansum(cell_means(scores[shift.loads_after]) - cell_means(scores[shift.loads_before])))
 
     return moved("mean_without_errors") * moved("mean") < moved("mean") ** 2 / 2

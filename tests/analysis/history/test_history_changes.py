@@ -175,6 +175,17 @@ class TestCommand:
         assert result["changes"] == []
         assert [(mark["load"], mark["kind"]) for mark in result["marks"]] == [(3, "outage"), (7, "outage")]
 
+    def test_an_outage_of_one_condition_neither_clears_nor_explains_a_fall_of_all(self, cli, tmp_path):
+        generator = np.random.default_rng(0)
+        usual = generator.uniform(0.5, 0.8, 40) - np.repeat([0, 0.03], [5, 7])[:, None]
+        a, b = usual + generator.normal(0, 0.02, (2, *usual.shape))
+        b[-1] = np.nan
+        write_nights(tmp_path / "n", a=a, b=b)
+        cli("ingest", "n", "--each")
+        changes = cli("history", "--check", "--json", expect=4).json()["changes"]
+        (overall,) = [change for change in changes if change["condition"] is None]
+        assert (overall["load"], overall["stands"], overall["by_errors"]) == (6, True, False)
+
     def test_other_scoring_and_other_cases_are_marked_as_that(self, cli, tmp_path):
         paths = write_nights(tmp_path / "n", a=passes([1] * 10))
         for number, path in enumerate(paths):
