@@ -35,6 +35,8 @@ from sweepmart.analysis.report.selection import compared_conditions, in_numeric_
 
 MOST_LABELLED = 8
 MOST_LINES = 40
+# Every digit, since close ticks would round to the same text.
+USAGE_TICKS = {Usage.COST: "${:g}", Usage.LATENCY: "{:,.10g} s", Usage.TOKENS: "{:,.10g}"}
 LOG_SCALE_FROM = 12  # times the least
 
 
@@ -191,10 +193,7 @@ def _usage_axis(axes: Axes, usage: Usage, amounts: Sequence[float]) -> None:
         axes.xaxis.set(major_locator=LogLocator(subs=multiples), minor_formatter=NullFormatter())
         label += " (log scale)"
 
-    def tick(amount: float, _: int) -> str:
-        return f"${amount:g}" if usage == Usage.COST else usage.amount(amount).removesuffix(" tokens")
-
-    axes.xaxis.set_major_formatter(FuncFormatter(tick))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda amount, _: USAGE_TICKS[usage].format(amount)))
     axes.set_xlabel(label)
     axes.margins(0.08)
 
