@@ -52,7 +52,8 @@ def without_summary_rows(table: TableFile, case_keys: Sequence[str]) -> TableFil
         notes.append(f"{table.place}: left out {count(len(summaries), 'total or average row')}: {rows}.")
     last = leads[-1]
     is_bare_word = re.fullmatch(f"{MEANS}|{TOTALS}", last.label, re.IGNORECASE)
-    if is_bare_word and last not in summaries and last.number == table.frame[ROW][-1]:
+    is_a_level = len(leads) > 1 and leads[-2].label == last.label and leads[-2] not in summaries
+    if is_bare_word and not is_a_level and last not in summaries and last.number == table.frame[ROW][-1]:
         notes.append(
             f"{table.place}: kept row {last.number} ({last.label}), for its numbers do not show that it sums up "
             "the others. If it does, remove it."

@@ -325,6 +325,10 @@ def test_a_last_row_whose_name_is_not_borne_out_is_pointed_out(saved):
     assert "kept row 5 (Average)" in saved(WIDE + "Average,0.9,0.1\n").notes[0]
 
 
+def test_a_level_on_many_rows_is_not_pointed_out(saved):
+    assert not saved("tools,case,score\nall,x,1\nall,y,0\nall,z,0\n").notes
+
+
 def test_an_average_counts_a_case_that_is_called_sum(saved):
     table = saved("case,score\nsum,1\nq2,1\nq3,0\nAverage,0.67\n")
     assert column(table, "case") == ["sum", "q2", "q3"]
