@@ -271,8 +271,9 @@ class Warehouse:
     def analysis(self, sweep: str | None = None) -> Analysis:
         """A sweep's latest stored analysis. The default is the sweep that was last analysed or loaded."""
         with self._engine.reading() as session:
-            sweep_id = catalog.named_or_current(session, sweep).sweep_id
-            found = ANALYSES.latest(session, sweep_id)
+            stored = catalog.named_or_current(session, sweep)
+            found = ANALYSES.latest(session, stored.sweep_id)
+        self._steps.point_to_a_later_analysis(stored)
         if found is None:
             name = sweep or LATEST
             raise SweepmartError(f"{name!r} has no analysis yet. Run `sweepmart analyze {flag('--sweep', name)}`.")
@@ -301,6 +302,7 @@ class Warehouse:
         with self._engine.reading() as session:
             found = catalog.named_or_current(session, sweep)
             analysis = ANALYSES.latest(session, found.sweep_id)
+        self._steps.point_to_a_later_analysis(found)
         comparison = None
         if baseline is not None:
             comparison = self.diff(

@@ -129,6 +129,17 @@ class Steps:
             marts = read_marts(session, stored.sweep_id, options)
         return self.keep(ANALYSES, analyse(stored, marts, options))
 
+    def point_to_a_later_analysis(self, sweep: Sweep) -> None:
+        """Labels or scoring flags derive a sweep that has no name, and the user may think that it has this one's."""
+        family = [own.sweep_id for own in self.sweeps() if sweep.sweep_id in (own.sweep_id, own.derived_from)]
+        with self.engine.reading() as session:
+            last = catalog.last_analysed(session, family)
+        if last not in (None, sweep.sweep_id):
+            self.progress.note(
+                f"This is {sweep.name} as it was loaded. It was last analysed with labels or other flags, "
+                f"as sweep {last}: give that id for that result."
+            )
+
     def keep(self, tables: ResultTables[Result], result: Result) -> Result:
         """Stores a result and reads it back, so that every output is drawn from the tables."""
         with self.engine.writing() as session:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sweepmart.analysis.core.errors import SweepmartError
@@ -125,6 +125,11 @@ def named_or_current(session: Session, reference: str | None) -> Sweep:
         if loaded is None or analysis["generated_at"] >= loaded.loaded_at:
             return resolve(sweeps, analysis["sweep_id"])
     return resolve(sweeps, LATEST)
+
+
+def last_analysed(session: Session, sweep_ids: Collection[str]) -> str | None:
+    analyses = session.rows("select sweep_id from results.analyses order by analysis_number desc")
+    return next((row["sweep_id"] for row in analyses if row["sweep_id"] in sweep_ids), None)
 
 
 def header(session: Session, sweep_id: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`judges`, and `analyze --truth`."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -75,6 +76,9 @@ def test_a_stored_sweep_that_counts_the_labels_is_scored_again(cli, analyze, tmp
     cli("ingest", table(tmp_path / "s.csv"), "--score", "judge_score", "--score", "human")
     result = analyze("--sweep", "s", "--truth", "human")
     assert [own["mean"] for own in result["condition_summaries"]] == approx(JUDGED.mean(axis=0))
+    (advised,) = re.findall(r"as sweep (\w+): give that id", cli("report", "s", "--out", "s.html").err)
+    by_id = cli("export", advised)
+    assert (by_id.json(), by_id.err) == (result, "")
 
 
 @pytest.mark.slow
