@@ -1,4 +1,4 @@
-"""Whether 1,234 and 1.234 are thousands. A cell cannot say, but its column or its table usually does."""
+"""Whether 1,234 and 1.234 are thousands. A cell cannot say, but its column or its file usually does."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -13,45 +13,46 @@ from sweepmart.analysis.readers.tables.table_file import CELL
 
 POINT = "."
 COMMA = ","
-ONE_GROUP = r"^[+-]?\$?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # the only cells that both conventions can read
-WITH_GROUPS = r"^[+-]?\$?[1-9][0-9]{0,2}([.,][0-9]{3})+([.,][0-9]*)?$"
+BEFORE = r"^[+-]?(US\$|\$|USD)?\s?"
+AFTER = r"\s?(\$|USD|%)?$"
+FIRST_GROUP = "[1-9][0-9]{0,2}"
+EITHER_WAY = BEFORE + FIRST_GROUP + "[.,][0-9]{3}" + AFTER
+WITH_GROUPS = BEFORE + FIRST_GROUP + "(,[0-9]{2})*([.,][0-9]{3})+([.,][0-9]*)?" + AFTER
+HUNDREDS = BEFORE + "[1-9][0-9]{2}" + AFTER
+READS_WITH = {
+    POINT: BEFORE + f"([0-9]*|{FIRST_GROUP}(,[0-9]{{2}})*(,[0-9]{{3}})+)([.][0-9]*)?([eE][+-]?[0-9]+)?" + AFTER,
+    COMMA: BEFORE + f"([0-9]*|{FIRST_GROUP}([.][0-9]{{3}})+)(,[0-9]*)?([eE][+-]?[0-9]+)?" + AFTER,
+}
 
 
 class Quantity(Enum):
-    SCORE_OR_COST = auto()
     TOKENS = auto()
-    SECONDS = auto()  # or a longer unit
     MILLISECONDS = auto()
+    OTHER = auto()  # a score, a cost or a time in longer units, all of which are often fractions
 
 
 def without_thousands_marks(cells: Cells, roles: Roles) -> Cells:
-    """In a column of time or tokens, any comma that is left is a decimal mark."""
+    """In the columns that hold numbers, any comma that is left is a decimal mark."""
     quantities = _quantities(roles)
     grouped = [key for key in quantities if cells.column(key).str.contains(WITH_GROUPS).any()]
     if not grouped:
         return cells
-    of_table = _mark_of_the_table(cells, quantities)
-    plain = [_plain_column(cells, key, quantities[key], of_table) for key in grouped]
+    of_file = _mark_of_each_file(cells, quantities)
+    plain = [_plain_column(cells, key, quantities[key], of_file) for key in grouped]
     return replace(cells, frame=cells.frame.with_columns(plain))
 
 
 def _quantities(roles: Roles) -> dict[str, Quantity]:
-    quantities = {key: Quantity.SCORE_OR_COST for key in (*roles.scores, roles.cost) if key}
+    quantities = {key: Quantity.OTHER for key in (*roles.scores, roles.cost) if key}
     for column, detail in roles.details.items():
-        time = Quantity.MILLISECONDS if detail.multiplier < 1 else Quantity.SECONDS
+        time = Quantity.MILLISECONDS if detail.multiplier < 1 else Quantity.OTHER
         quantities[detail.key] = time if column == "seconds" else Quantity.TOKENS
     return quantities
 
 
-def _reads_with(text: pl.Expr, decimal: str) -> pl.Expr:
-    grouping = COMMA if decimal == POINT else POINT
-    whole = f"([0-9]*|[1-9][0-9]{{0,2}}([{grouping}][0-9]{{3}})+)"
-    return text.str.contains(rf"^[+-]?\$?{whole}([{decimal}][0-9]*)? ?[$%]?$")
-
-
-def _shows(text: pl.Expr, decimal: str) -> pl.Expr:
-    other = COMMA if decimal == POINT else POINT
-    return _reads_with(text, decimal) & ~_reads_with(text, other)
+def _shows(text: pl.Expr, decimal_mark: str) -> pl.Expr:
+    other = COMMA if decimal_mark == POINT else POINT
+    return text.str.contains(READS_WITH[decimal_mark]) & ~text.str.contains(READS_WITH[other])
 
 
 def _only_mark(shows_point: pl.Expr, shows_comma: pl.Expr) -> pl.Expr:
@@ -59,55 +60,62 @@ def _only_mark(shows_point: pl.Expr, shows_comma: pl.Expr) -> pl.Expr:
     return pl.when(shows_point & ~shows_comma).then(pl.lit(POINT)).when(shows_comma & ~shows_point).then(pl.lit(COMMA))
 
 
-def _mark_of_the_table(cells: Cells, keys: Collection[str]) -> pl.Series:
-    """For each row, as its own file shows it, or else the files that were read with it."""
+def _mark_of_each_file(cells: Cells, keys: Collection[str]) -> pl.Series:
+    """By row."""
     shown = cells.frame.select(
         "source",
         point=pl.any_horizontal(_shows(pl.col(CELL + key), POINT) for key in keys),
         comma=pl.any_horizontal(_shows(pl.col(CELL + key), COMMA) for key in keys),
     )
-    mark = _only_mark(pl.col("point").any(), pl.col("comma").any())
-    return shown.select(pl.coalesce(mark.over("source"), mark)).to_series()
+    return shown.select(_only_mark(pl.col("point").any(), pl.col("comma").any()).over("source")).to_series()
 
 
-def _plain_column(cells: Cells, key: str, quantity: Quantity, of_table: pl.Series) -> pl.Series:
+def _plain_column(cells: Cells, key: str, quantity: Quantity, of_file: pl.Series) -> pl.Series:
     text = pl.col("text")
     point, comma = pl.col("point"), pl.col("comma")
-    rows = cells.frame.select("source", text=CELL + key, of_table=of_table)
+    rows = cells.frame.select("source", text=CELL + key, of_file=of_file)
     rows = rows.with_columns(point=_shows(text, POINT), comma=_shows(text, COMMA))
     of_column = _only_mark(point.any(), comma.any()).over("source")
     rows = rows.with_columns(of_column=pl.coalesce(_only_mark(point, comma), of_column))
+    usual = _usual_mark(quantity, has_semicolons=cells.decimal_comma)
+    rows = rows.with_columns(mark=pl.coalesce("of_column", "of_file", usual))
 
-    of_separator = pl.lit(COMMA if cells.decimal_comma else POINT)
-    rows = rows.with_columns(mark=pl.coalesce("of_column", "of_table", of_separator))
-    is_open = text.str.contains(ONE_GROUP) & pl.col("of_column").is_null()
+    is_open = text.str.contains(EITHER_WAY) & pl.col("of_column").is_null()
     _refuse_any(cells, key, rows.select(is_open & _is_doubtful(quantity)).to_series())
 
-    if quantity is Quantity.SCORE_OR_COST:  # what the column leaves open, its own reader settles or refuses
-        rows = rows.with_columns(mark="of_column")
-    is_grouped = text.str.contains(WITH_GROUPS)
     plain = (
-        pl.when(is_grouped & (pl.col("mark") == POINT))
+        pl.when(~text.str.contains(WITH_GROUPS))
+        .then(text)
+        .when(pl.col("mark") == POINT)
         .then(text.str.replace_all(COMMA, "", literal=True))
-        .when(is_grouped & (pl.col("mark") == COMMA))
-        .then(text.str.replace_all(POINT, "", literal=True))
-        .otherwise(text)
+        .otherwise(text.str.replace_many({POINT: "", COMMA: POINT}))
     )
     return rows.select(plain.alias(CELL + key)).to_series()
 
 
+def _usual_mark(quantity: Quantity, *, has_semicolons: bool) -> pl.Expr:
+    """For a file that shows none. Semicolons go with decimal commas, though programs write points in them too."""
+    if not has_semicolons:
+        return pl.lit(POINT)
+    if quantity is Quantity.OTHER:
+        return pl.col("text").str.extract("([.,])")
+    return pl.lit(COMMA)
+
+
 def _is_doubtful(quantity: Quantity) -> pl.Expr:
-    """Whether the table's convention gives a reading that is unlikely for this quantity."""
+    """The file's convention gives a fraction where the column looks whole, or thousands where it does not."""
     is_fraction = pl.col("text").str.contains(pl.col("mark"), literal=True)
+    is_shown = pl.col("of_file").is_not_null()
+    is_shown_fraction = is_shown & is_fraction
+    has_hundreds = pl.col("text").str.contains(HUNDREDS).any().over("source")  # 987 beside 1.234
     match quantity:
-        case Quantity.SCORE_OR_COST:
-            return ~is_fraction & pl.col("of_table").is_not_null()
         case Quantity.TOKENS:
-            return is_fraction & ~pl.col("text").str.ends_with("000")
-        case Quantity.SECONDS:
-            return ~is_fraction & pl.col("of_table").is_null()
+            looks_whole = has_hundreds | ~is_shown_fraction
         case Quantity.MILLISECONDS:
-            return pl.lit(value=False)
+            looks_whole = (has_hundreds | is_shown) & ~is_shown_fraction
+        case Quantity.OTHER:
+            looks_whole = has_hundreds & ~is_shown_fraction
+    return is_fraction == looks_whole
 
 
 def _refuse_any(cells: Cells, key: str, is_doubtful: pl.Series) -> None:
