@@ -15,7 +15,7 @@ from sweepmart.analysis.options.load import LoadOptions
 from sweepmart.analysis.records.analysis import Analysis
 from sweepmart.analysis.records.comparison import Comparison
 from sweepmart.analysis.records.judges import LABEL_COLUMN
-from sweepmart.analysis.records.sweep import Sweep, names_by_id
+from sweepmart.analysis.records.sweep import Sweep, names_by_id, with_all_derived
 from sweepmart.analysis.warehouse import catalog
 from sweepmart.analysis.warehouse.engine import Engine
 from sweepmart.analysis.warehouse.results import (
@@ -131,12 +131,12 @@ class Steps:
 
     def point_to_a_later_analysis(self, sweep: Sweep) -> None:
         """Labels or scoring flags derive a sweep that has no name, and the user may think that it has this one's."""
-        family = [own.sweep_id for own in self.sweeps() if sweep.sweep_id in (own.sweep_id, own.derived_from)]
+        family = with_all_derived(self.sweeps(), sweep.sweep_id)
         with self.engine.reading() as session:
             last = catalog.last_analysed(session, family)
         if last not in (None, sweep.sweep_id):
             self.progress.note(
-                f"This is {sweep.name} as it was loaded. It was last analysed with labels or other flags, "
+                f"This is sweep {sweep.sweep_id}. It was last analysed with labels or other flags, "
                 f"as sweep {last}: give that id for that result."
             )
 

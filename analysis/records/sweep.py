@@ -69,6 +69,14 @@ class Step(NamedTuple):
     sweep: Sweep
 
 
+def with_all_derived(sweeps: Sequence[Sweep], sweep_id: str) -> set[str]:
+    """Its id, and those of the sweeps that were derived from it in any number of steps."""
+    family = {sweep_id}
+    while more := {sweep.sweep_id for sweep in sweeps if sweep.derived_from in family} - family:
+        family |= more
+    return family
+
+
 def steps_of(sweeps: Sequence[Sweep], name: str) -> list[Step]:
     """All of a name's loads, oldest first."""
     steps = [Step(load, sweep) for sweep in sweeps if sweep.name == name for load in sweep.named_loads]

@@ -76,6 +76,7 @@ def test_a_stored_sweep_that_counts_the_labels_is_scored_again(cli, analyze, tmp
     cli("ingest", table(tmp_path / "s.csv"), "--score", "judge_score", "--score", "human")
     result = analyze("--sweep", "s", "--truth", "human")
     assert [own["mean"] for own in result["condition_summaries"]] == approx(JUDGED.mean(axis=0))
+    result = analyze("--range", "judge_score=0,2")  # derived from the derived one
     (advised,) = re.findall(r"as sweep (\w+): give that id", cli("report", "s", "--out", "s.html").err)
     by_id = cli("export", advised)
     assert (by_id.json(), by_id.err) == (result, "")
