@@ -217,13 +217,18 @@ class Bench:
         return (self.folder / f"{warehouse}.duckdb").stat().st_size / 1e6
 
     def history_rows(self) -> Iterator[Row]:
+        """The two warehouses take turns."""
         for n in (10, 1000):
             prepare("history", self.folder / "one.duckdb", self.folder / f"{n}.duckdb", n)
         for name, arguments in (
             ("A history query", ("sql", HISTORY_QUERY)),
             ("`analyze`", ("analyze", self.runs("usual"))),
         ):
-            few, many = (self.sweepmart(*arguments, times=7, warehouse=n).seconds for n in ("10", "1000"))
+            with_few, with_many = [], []
+            for _ in range(7):
+                with_few.append(self.sweepmart(*arguments, warehouse="10"))
+                with_many.append(self.sweepmart(*arguments, warehouse="1000"))
+            few, many = typical(with_few).seconds, typical(with_many).seconds
             found = f"{many:.2f} s; with 10, {few:.2f} s: {many / few:.2f} times"
             yield Row(
                 work=f"{name} with 1,000 sweeps stored",
