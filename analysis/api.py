@@ -42,7 +42,6 @@ from sweepmart.analysis.upkeep.forgetting import forget_sweep, preview_forgettin
 from sweepmart.analysis.warehouse import catalog
 from sweepmart.analysis.warehouse.opening import open_engine
 from sweepmart.analysis.warehouse.results import (
-    ANALYSES,
     AUDITS,
     HISTORIES,
     JUDGE_REVIEWS,
@@ -270,10 +269,7 @@ class Warehouse:
 
     def analysis(self, sweep: str | None = None) -> Analysis:
         """A sweep's latest stored analysis. The default is the sweep that was last analysed or loaded."""
-        with self._engine.reading() as session:
-            stored = catalog.named_or_current(session, sweep)
-            found = ANALYSES.latest(session, stored.sweep_id)
-        self._steps.point_to_a_later_analysis(stored)
+        _, found = self._steps.stored_analysis(sweep)
         if found is None:
             name = sweep or LATEST
             raise SweepmartError(f"{name!r} has no analysis yet. Run `sweepmart analyze {flag('--sweep', name)}`.")
@@ -299,10 +295,7 @@ class Warehouse:
 
         if baseline is None and (load.for_stored or load) != DEFAULT_LOAD:
             raise SweepmartError("A report's loading flags apply to its --baseline comparison. Give them to `analyze`.")
-        with self._engine.reading() as session:
-            found = catalog.named_or_current(session, sweep)
-            analysis = ANALYSES.latest(session, found.sweep_id)
-        self._steps.point_to_a_later_analysis(found)
+        found, analysis = self._steps.stored_analysis(sweep)
         comparison = None
         if baseline is not None:
             comparison = self.diff(

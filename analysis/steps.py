@@ -129,16 +129,20 @@ class Steps:
             marts = read_marts(session, stored.sweep_id, options)
         return self.keep(ANALYSES, analyse(stored, marts, options))
 
-    def point_to_a_later_analysis(self, sweep: Sweep) -> None:
-        """Labels or scoring flags derive a sweep that has no name, and the user may think that it has this one's."""
-        family = with_all_derived(self.sweeps(), sweep.sweep_id)
+    def stored_analysis(self, reference: str | None) -> tuple[Sweep, Analysis | None]:
+        """A sweep and its latest analysis, if it has one."""
         with self.engine.reading() as session:
-            last = catalog.last_analysed(session, family)
+            sweeps = catalog.list_sweeps(session)
+            sweep = catalog.named_or_current_among(session, sweeps, reference)
+            analysis = ANALYSES.latest(session, sweep.sweep_id)
+            last = catalog.last_analysed(session, with_all_derived(sweeps, sweep.sweep_id))
+        # Labels or scoring flags derive a sweep that has no name, and the user may think that it has this one's.
         if last not in (None, sweep.sweep_id):
             self.progress.note(
                 f"This is sweep {sweep.sweep_id}. It was last analysed with labels or other flags, "
                 f"as sweep {last}: give that id for that result."
             )
+        return sweep, analysis
 
     def keep(self, tables: ResultTables[Result], result: Result) -> Result:
         """Stores a result and reads it back, so that every output is drawn from the tables."""

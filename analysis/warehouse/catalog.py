@@ -114,8 +114,11 @@ def resolve(sweeps: Sequence[Sweep], reference: str) -> Sweep:
 
 
 def named_or_current(session: Session, reference: str | None) -> Sweep:
+    return named_or_current_among(session, list_sweeps(session), reference)
+
+
+def named_or_current_among(session: Session, sweeps: Sequence[Sweep], reference: str | None) -> Sweep:
     """With no reference, the sweep that was last analysed or loaded under a name."""
-    sweeps = list_sweeps(session)
     if reference is not None:
         return resolve(sweeps, reference)
     loaded = find(sweeps, LATEST)
